@@ -1,0 +1,43 @@
+"""Measure how well language models reason about space and logic, with pytest."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pytest_spatial.benchmarks.answers import read_choice as read_choice
+    from pytest_spatial.benchmarks.stepgame import stepgame as stepgame
+    from pytest_spatial.core.benchmark import Benchmark as Benchmark
+    from pytest_spatial.core.benchmark import Preset as Preset
+    from pytest_spatial.core.benchmark import Score as Score
+    from pytest_spatial.core.benchmark import calls as calls
+    from pytest_spatial.core.errors import NoAnswer as NoAnswer
+    from pytest_spatial.core.figures import Picture as Picture
+    from pytest_spatial.core.figures import Shape as Shape
+    from pytest_spatial.core.figures import Table as Table
+    from pytest_spatial.core.llm import LLM as LLM
+    from pytest_spatial.core.llm import Message as Message
+    from pytest_spatial.core.llm import Reply as Reply
+
+# pytest imports this package in every project where it is installed, so names load on first use.
+_HOMES = {
+    "Benchmark": "core.benchmark",
+    "LLM": "core.llm",
+    "Message": "core.llm",
+    "NoAnswer": "core.errors",
+    "Picture": "core.figures",
+    "Preset": "core.benchmark",
+    "Reply": "core.llm",
+    "Score": "core.benchmark",
+    "Shape": "core.figures",
+    "Table": "core.figures",
+    "calls": "core.benchmark",
+    "read_choice": "benchmarks.answers",
+    "stepgame": "benchmarks.stepgame",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""The concepts that every other part shares. Standard library only."""

@@ -1,0 +1,109 @@
+"""A benchmark: a generator, its levels, some strategies and an oracle."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pytest_spatial.core.figures import Picture, Table
+from pytest_spatial.core.items import Finding, Item
+from pytest_spatial.core.llm import Reply
+from pytest_spatial.core.parameters import Parameters, call_by_name, keywords
+from pytest_spatial.core.plain import plain
+
+P = TypeVar("P")
+A = TypeVar("A")
+F = TypeVar("F", bound=Callable[..., Any])
+
+Record = dict[str, Any]  # one case of a results file
+
+
+@dataclass(frozen=True)
+class Score:
+    value: float
+    expected: Any = None
+    why: str = ""
+    metrics: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.value <= 1:
+            raise ValueError(f"a score is from 0 to 1, not {self.value!r}")
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A grid: every strategy at every combination of the levels and options in `settings`."""
+
+    strategies: Sequence[str] = ()  # none means all
+    settings: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    items: int = 10
+    trials: int = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Benchmark(Generic[P, A]):
+    """docs/own-benchmark.md describes each part."""
+
+    name: str
+    generate: Callable[..., P]
+    levels: Mapping[str, Sequence[Any]]
+    strategies: Mapping[str, Callable[..., A]]
+    oracle: Callable[[P, A], Score]
+    _: KW_ONLY
+    parse: Callable[[P, Reply, str], A] | None = None
+    read: Callable[[Path], Iterable[P | Item[P]]] | None = None
+    row: Callable[[P], Mapping[str, Any]] = plain
+    audit: Callable[[Item[P]], Finding] | None = None
+    metrics: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    costly_metrics: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    tables: Callable[[Sequence[Record]], Iterable[Table]] | None = None
+    draw: Callable[..., Picture | str] | None = None
+    presets: Mapping[str, Preset | Sequence[Preset]] = field(default_factory=dict)
+    roles: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.levels, Mapping) or any(
+            isinstance(values, str) or not isinstance(values, Sequence) or not values
+            for values in self.levels.values()
+        ):
+            raise TypeError(f"{self.name}: levels maps each name to its values, as {{'k': [1, 2]}}")
+        if not isinstance(self.strategies, Mapping) or not self.strategies:
+            raise TypeError(f"{self.name}: strategies maps names to functions, as {{'cot': cot}}")
+
+    def __repr__(self) -> str:
+        return f"<Benchmark {self.name}>"
+
+
+def level_parameters(benchmark: Benchmark[Any, Any]) -> Parameters:
+    return keywords(benchmark.generate, skip=1)
+
+
+def option_parameters(strategy: Callable[..., Any]) -> Parameters:
+    return {name: p for name, p in keywords(strategy, skip=2).items() if name != "rng"}
+
+
+def calls(bounds: int | Callable[..., tuple[int, int]]) -> Callable[[F], F]:
+    """Declares how many calls a strategy makes, where that is not one. 0 means it needs no model.
+
+    A function gives the least and the most, from `problem` and the options that it names.
+    """
+
+    def declare(strategy: F) -> F:
+        strategy.spatial_calls = bounds  # type: ignore[attr-defined]
+        return strategy
+
+    return declare
+
+
+def uses_model(strategy: Callable[..., Any]) -> bool:
+    return getattr(strategy, "spatial_calls", 1) != 0
+
+
+def call_range(
+    strategy: Callable[..., Any], problem: Any, options: Mapping[str, Any]
+) -> tuple[int, int]:
+    bounds: int | Callable[..., tuple[int, int]] = getattr(strategy, "spatial_calls", 1)
+    if isinstance(bounds, int):
+        return bounds, bounds
+    defaults = {name: p.default for name, p in option_parameters(strategy).items()}
+    return call_by_name(bounds, problem=problem, **{**defaults, **options})

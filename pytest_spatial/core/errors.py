@@ -1,0 +1,23 @@
+"""What can go wrong, sorted by whose fault it is."""
+
+STOPPED = "the run was stopped"  # a halt that is nobody's fault
+
+
+class NoAnswer(Exception):
+    """The reply holds no single answer. It is the model's mistake and scores 0."""
+
+
+class BadInput(ValueError):
+    """An option or a file is wrong. The message says what, where, and what to do."""
+
+
+class CallError(Exception):
+    """A call gave no reply. It is never the model's mistake, so the case is not scored."""
+
+
+class Overflow(CallError):
+    """The prompt does not fit the model's context."""
+
+
+class Halt(CallError):
+    """No later call can succeed either, so the run stops."""

@@ -1,0 +1,45 @@
+"""Tables and pictures as small plain data, so that a report needs no benchmark code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Tone = Literal["plain", "faint", "truth", "answer", "fault"]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column labels the rows. A cell of None is undefined, which is not zero.
+
+    With `chart`, the report also plots the table: the first column is the x axis (the row labels
+    of a heatmap), and each other column is a series of numbers.
+    """
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]  # text, numbers or None
+    note: str = ""
+    chart: Literal["line", "bar", "heatmap"] | None = None
+
+
+@dataclass(frozen=True)
+class Shape:
+    """x grows to the right and y downwards, in any unit.
+
+    A `line` runs through its points, a `polygon` fills them, a `dot` marks each, and a `label`
+    writes `text` at its one point.
+    """
+
+    kind: Literal["line", "polygon", "dot", "label"]
+    points: Sequence[tuple[float, float]]
+    tone: Tone = "plain"
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`text` is the picture in characters: for the terminal, and for the page if no shapes."""
+
+    text: str
+    shapes: Sequence[Shape] = ()
+    caption: str = ""

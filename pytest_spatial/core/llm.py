@@ -1,0 +1,92 @@
+"""A model as a strategy sees it: a prompt goes in and a reply comes out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypedDict
+
+SUBJECT = "subject"
+
+_THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|scratchpad)>|\[(/?)THINK\]", re.I)
+_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
+_REFUSED = {"refused", "refusal", "content_filter", "safety"}
+
+
+class Message(TypedDict):
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`finish_reason` is `stop`, `length` or `refused`. Thinking is moved out of `text`."""
+
+    text: str
+    finish_reason: str = "stop"
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    thinking: str = ""
+
+    def __post_init__(self) -> None:
+        # Done here so that no strategy, bundled or not, can read thinking as the answer.
+        text, thinking = _split_thinking(self.text)
+        reason = self.finish_reason.lower()
+        reason = "length" if reason in _CUT_OFF else "refused" if reason in _REFUSED else "stop"
+        object.__setattr__(self, "text", text)
+        object.__setattr__(self, "thinking", self.thinking + thinking)
+        object.__setattr__(self, "finish_reason", reason)
+
+    @property
+    def cut_off(self) -> bool:
+        return self.finish_reason == "length"
+
+
+class LLM(Protocol):
+    def __call__(
+        self,
+        prompt: str | Sequence[Message],
+        *,
+        role: str = SUBJECT,
+        temperature: float | None = None,
+    ) -> Reply: ...
+
+
+@dataclass(frozen=True)
+class Call:
+    """One entry of a transcript. `seconds` is the latency of the live call, in a replay too."""
+
+    messages: tuple[Message, ...]
+    reply: Reply
+    role: str = SUBJECT
+    seconds: float = 0.0
+    replayed: bool = False
+
+
+def as_messages(prompt: str | Sequence[Message]) -> tuple[Message, ...]:
+    if isinstance(prompt, str):
+        return (Message(role="user", content=prompt),)
+    return tuple(Message(role=m["role"], content=m["content"]) for m in prompt)
+
+
+def as_reply(value: object) -> Reply:
+    """Users' own callables may return plain text."""
+    if isinstance(value, str):
+        return Reply(value)
+    if isinstance(value, Reply):
+        return value
+    raise TypeError(f"a model must return a str or a Reply, not {type(value).__name__}")
+
+
+def _split_thinking(text: str) -> tuple[str, str]:
+    said: list[str] = []
+    thought: list[str] = []
+    inside, start = False, 0
+    for tag in _THINKING_TAG.finditer(text):
+        closing = bool(tag[1] or tag[2])
+        # Some chat templates put the opening tag in the prompt, so a closing one stands alone.
+        (thought if inside or closing else said).append(text[start : tag.start()])
+        inside, start = not closing, tag.end()
+    if not start:
+        return text, ""
+    (thought if inside else said).append(text[start:])
+    return "".join(said).strip(), "".join(thought).strip()

@@ -1,0 +1,205 @@
+"""From a preset and the user's choices to the list of cases."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pytest_spatial.core.benchmark import (
+    Benchmark,
+    Preset,
+    level_parameters,
+    option_parameters,
+    uses_model,
+)
+from pytest_spatial.core.case import NO_MODEL, Case
+from pytest_spatial.core.errors import BadInput
+from pytest_spatial.core.items import Item
+from pytest_spatial.core.parameters import Parameters, parse_value, takes_any_keyword
+from pytest_spatial.core.plain import digest, show_settings
+
+MAX_CASES = 2_000_000
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the user chose. What is empty or None comes from the preset."""
+
+    preset: str = "quick"
+    strategies: Sequence[str] = ()
+    settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    metrics: Sequence[str] = ()
+    items: int | None = None
+    trials: int | None = None
+    seed: str = "0"
+
+
+def parse_settings(entries: Iterable[str]) -> dict[str, list[str]]:
+    """Reads `KEY=V1,V2` entries. A repeated key adds values."""
+    settings: dict[str, list[str]] = {}
+    for entry in entries:
+        name, _, text = entry.partition("=")
+        values = [value.strip() for value in text.split(",") if value.strip()]
+        if not name.strip() or not values:
+            raise BadInput(f"{entry!r} must have the form KEY=V1,V2, such as k=1,2,3")
+        settings.setdefault(name.strip(), []).extend(values)
+    return settings
+
+
+def check_names(selection: Selection, benchmarks: Sequence[Benchmark[Any, Any]]) -> None:
+    """Each chosen name must mean something to at least one of the benchmarks."""
+    strategies = [(name, s) for b in benchmarks for name, s in b.strategies.items()]
+    require_known("strategy", selection.strategies, [name for name, _ in strategies])
+    metrics = [name for b in benchmarks for name in (*b.costly_metrics, *b.metrics)]
+    require_known("metric", selection.metrics, metrics)
+    chosen = [s for name, s in strategies if name in (selection.strategies or [name])]
+    if not any(map(takes_any_keyword, chosen)):
+        names = [name for b in benchmarks for name in level_names(b)]
+        names += [name for strategy in chosen for name in option_parameters(strategy)]
+        require_known("level or option", selection.settings, names)
+
+
+def require_known(kind: str, names: Iterable[str], known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            choices = ", ".join(dict.fromkeys(known)) or "none"
+            raise BadInput(f"unknown {kind} {name!r}; known here: {choices}")
+
+
+def level_names(benchmark: Benchmark[Any, Any]) -> list[str]:
+    return list(dict.fromkeys([*benchmark.levels, *level_parameters(benchmark)]))
+
+
+def grids(benchmark: Benchmark[Any, Any], selection: Selection) -> list[Preset]:
+    """The preset's grids, with the user's strategies and sizes in place of its own."""
+    preset = benchmark.presets.get(selection.preset, Preset(settings=benchmark.levels))
+    given = [preset] if isinstance(preset, Preset) else list(preset)
+    listed = [list(grid.strategies or benchmark.strategies) for grid in given]
+    anywhere = {name for names in listed for name in names}
+    wanted = [name for name in selection.strategies or anywhere if name in benchmark.strategies]
+    if not wanted and not selection.strategies:  # a copy with strategies of the user's own
+        wanted = list(benchmark.strategies)
+    listed[0] += [name for name in wanted if name not in anywhere]
+    return [
+        replace(
+            grid,
+            strategies=[name for name in names if name in wanted],
+            items=selection.items or grid.items,
+            trials=selection.trials or grid.trials,
+        )
+        for grid, names in zip(given, listed, strict=True)
+    ]
+
+
+def levels(benchmark: Benchmark[Any, Any], grid: Preset, selection: Selection) -> list[Settings]:
+    parameters = level_parameters(benchmark)
+    values = _values(benchmark, level_names(benchmark), parameters, grid, selection)
+    for name, parameter in parameters.items():
+        if parameter.default is parameter.empty and name not in values:
+            if name not in benchmark.levels:
+                raise BadInput(f"{benchmark.name}: the generator needs a value for {name!r}")
+            values[name] = benchmark.levels[name]
+    return _combinations(values)
+
+
+def file_levels(
+    benchmark: Benchmark[Any, Any], selection: Selection
+) -> Mapping[str, Sequence[Any]]:
+    """The levels that the user set, which pick rows when problems come from a file."""
+    return _values(
+        benchmark, level_names(benchmark), level_parameters(benchmark), Preset(), selection
+    )
+
+
+def cases(
+    benchmark: Benchmark[Any, Any],
+    selection: Selection,
+    models: Sequence[str],
+    items: Sequence[Item[Any]] | None = None,
+) -> list[Case]:
+    """Every chosen case, from `items` if given and else from the generator."""
+    found: dict[str, Case] = {}  # grids may overlap
+    for grid in grids(benchmark, selection):
+        if not grid.strategies:
+            continue
+        rows = [
+            (model, strategy, options)
+            for strategy in grid.strategies
+            for model in (models if uses_model(benchmark.strategies[strategy]) else [NO_MODEL])
+            for options in _options(benchmark, strategy, grid, selection)
+        ]
+        if items is None:
+            chosen = levels(benchmark, grid, selection)
+            if len(rows) * len(chosen) * grid.trials * grid.items > MAX_CASES:
+                raise BadInput(f"{benchmark.name}: a run holds at most {MAX_CASES:,} cases")
+            places: list[tuple[Settings, int, int, Item[Any] | None, int]] = [
+                (level, trial, index, None, 0)
+                for level in chosen
+                for trial in range(grid.trials)
+                for index in range(grid.items)
+            ]
+        else:
+            places = list(_deal(items, grid.trials))
+        for (model, strategy, options), (level, trial, index, item, copy) in itertools.product(
+            rows, places
+        ):
+            case = Case(
+                benchmark, model, strategy, options, level, trial, index, selection.seed, item, copy
+            )
+            found.setdefault(f"{model} {strategy} {options} {level} {trial} {index}", case)
+    return list(found.values())
+
+
+def _deal(
+    items: Sequence[Item[Any]], trials: int
+) -> Iterator[tuple[Settings, int, int, Item[Any] | None, int]]:
+    dealt: Counter[str] = Counter()
+    copies: Counter[str] = Counter()
+    for item in items:
+        level, problem = show_settings(item.level), digest(item.problem)
+        index, trial = divmod(dealt[level], trials)
+        yield item.level, trial, index, item, copies[problem]
+        dealt[level] += 1
+        copies[problem] += 1
+
+
+def _options(
+    benchmark: Benchmark[Any, Any], strategy: str, grid: Preset, selection: Selection
+) -> list[Settings]:
+    function = benchmark.strategies[strategy]
+    parameters = option_parameters(function)
+    names = list(parameters)
+    if takes_any_keyword(function):
+        names += [
+            n for n in (*grid.settings, *selection.settings) if n not in level_names(benchmark)
+        ]
+    return _combinations(_values(benchmark, names, parameters, grid, selection))
+
+
+def _values(
+    benchmark: Benchmark[Any, Any],
+    names: Sequence[str],
+    parameters: Parameters,
+    grid: Preset,
+    selection: Selection,
+) -> dict[str, Sequence[Any]]:
+    values = {name: grid.settings[name] for name in names if name in grid.settings}
+    for name in names:
+        if name in selection.settings:
+            like = benchmark.levels.get(name, [None])[0]
+            try:
+                values[name] = [
+                    parse_value(name, text, parameters.get(name), like)
+                    for text in selection.settings[name]
+                ]
+            except BadInput as error:
+                raise BadInput(f"{benchmark.name}: {error}") from None
+    return values
+
+
+def _combinations(values: Mapping[str, Sequence[Any]]) -> list[Settings]:
+    names = sorted(values)
+    rows = itertools.product(*(values[name] for name in names))
+    return list({repr(row): dict(zip(names, row, strict=True)) for row in rows}.values())
