@@ -1,0 +1,1 @@
+"""Model names, one adapter per provider, retries and cassettes."""

@@ -1,0 +1,174 @@
+"""What a provider's adapter does, and how it reports a failed call."""
+
+import email.utils
+import json
+import os
+import re
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+
+from pytest_spatial.core.errors import Halt
+from pytest_spatial.core.llm import Message, Reply
+from pytest_spatial.core.plain import digest
+
+Body = dict[str, Any]
+
+
+@dataclass
+class Failure(Exception):
+    """A call that gave no reply. `status` is None without a response, and 200 for a bad one."""
+
+    status: int | None
+    message: str
+    retry_after: float | None = None
+    unreachable: bool = False
+
+
+@dataclass(eq=False)
+class Adapter(ABC):
+    """Builds a request body, sends it, and reads the response. Only `send` imports an SDK."""
+
+    provider: str
+    model: str
+    params: Mapping[str, Any] = field(default_factory=dict)
+    base_url: str | None = None
+    timeout: float = 600.0
+
+    @property
+    def name(self) -> str:
+        return f"{self.provider}/{self.model}"
+
+    @property
+    @abstractmethod
+    def url(self) -> str:
+        """The provider's public URL, which names the provider in a cassette."""
+
+    @abstractmethod
+    def endpoint(self) -> str | None:
+        """A hash of what answers: the server's address, or local weights. None if not known."""
+
+    @abstractmethod
+    def build(self, messages: Sequence[Message], params: Body) -> Body: ...
+
+    @abstractmethod
+    def send(self, body: Body) -> str:
+        """The response body, or raises Failure."""
+
+    @abstractmethod
+    def read(self, response: Body) -> Reply: ...
+
+    def known_limits(self) -> Body:
+        """Changes to the body that this model is known to need. None removes a field."""
+        return {}
+
+    def scrub(self, text: str) -> str:
+        return text
+
+
+@dataclass(eq=False)
+class HostedAdapter(Adapter):
+    """An adapter that needs a server, and usually a key."""
+
+    # Generous, because an SDK's own pool would silently cap the concurrency.
+    CONNECTIONS: ClassVar[int] = 4096
+
+    _client: Any = field(default=None, init=False, repr=False)
+    _lock: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
+
+    @property
+    @abstractmethod
+    def key_variables(self) -> Sequence[str]: ...
+
+    @abstractmethod
+    def address(self) -> str | None:
+        """Where calls go: the option, else the SDK's variable, else the provider's own server."""
+
+    @abstractmethod
+    def connect(self, key: str) -> Any: ...
+
+    @cached_property
+    def _settled(self) -> tuple[str | None, str | None]:
+        """Read once: calls in flight outlive the fixtures that may set these variables."""
+        keys = (os.environ.get(variable, "").strip() for variable in self.key_variables)
+        return self.address(), next(filter(None, keys), None)
+
+    def endpoint(self) -> str | None:
+        address = self._settled[0]
+        return digest(address.rstrip("/")) if address else None
+
+    def key(self) -> str | None:
+        return self._settled[1]
+
+    def client(self) -> Any:
+        with self._lock:
+            if self._client is None:
+                key = self.key()
+                if not key and self.key_variables and not self.base_url:
+                    raise Halt(f"{self.name} needs a key: set {self.key_variables[0]}")
+                self._client = self.connect(key or "unused")
+            return self._client
+
+    def pool(self) -> Any:
+        import httpx2
+
+        return httpx2.Limits(
+            max_connections=self.CONNECTIONS, max_keepalive_connections=self.CONNECTIONS
+        )
+
+    def scrub(self, text: str) -> str:
+        """Servers echo keys and their own address, and neither may reach a file."""
+        key, address = self.key(), urlsplit(self._settled[0] or "")
+        host = address.hostname or ""
+        # Short keys and bare host names are ordinary words, which a reply may hold.
+        secrets = [key, address.password, address.netloc if address.port else None]
+        secrets += [host if "." in host and host not in self.url else None]
+        for secret in secrets:
+            if secret and len(secret) >= 8 and not (secret.isalpha() and len(secret) < 16):
+                text = text.replace(secret, "[hidden]")
+        return text
+
+
+def http_failure(status: int, text: str, headers: Mapping[str, str]) -> Failure:
+    return Failure(status, error_message(text), _retry_after(headers, text))
+
+
+def connection_failure(error: BaseException) -> Failure:
+    import httpx2
+
+    cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
+    unreachable = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
+    # A malformed header is quoted in the error, and it may be the key.
+    detail = "" if isinstance(cause, httpx2.LocalProtocolError) else f": {cause}"
+    return Failure(None, f"{type(cause).__name__}{detail}", unreachable=unreachable)
+
+
+def error_message(text: str) -> str:
+    """The message and code of any provider's error body."""
+    try:
+        body = json.loads(text)
+    except ValueError:
+        return text
+    error = body.get("error", body) if isinstance(body, dict) else body
+    if not isinstance(error, dict) or "message" not in error:
+        return str(error)
+    code = error.get("code") or error.get("type")
+    return f"{error['message']} ({code})" if isinstance(code, str) else str(error["message"])
+
+
+def _retry_after(headers: Mapping[str, str], text: str) -> float | None:
+    in_body = re.search(r'"retryDelay":\s*"([\d.]+)s"', text)  # Gemini sends no header
+    value = headers.get("retry-after") or (in_body[1] if in_body else "")
+    try:
+        if "retry-after-ms" in headers:
+            return float(headers["retry-after-ms"]) / 1000
+        if re.fullmatch(r"[\d.]+", value):
+            return float(value)
+        return email.utils.parsedate_to_datetime(value).timestamp() - time.time()
+    except ValueError:
+        return None

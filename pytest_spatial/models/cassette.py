@@ -1,0 +1,171 @@
+"""One case's calls: each is replayed from its cassette, or made live and recorded."""
+
+import json
+import threading
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pytest_spatial.core.errors import CallError, Halt, Overflow
+from pytest_spatial.core.llm import SUBJECT, Call, Message, Reply
+from pytest_spatial.models.adapter import Adapter, Body
+from pytest_spatial.models.ledger import Ledger
+from pytest_spatial.models.sender import Filtered, Sender
+from pytest_spatial.models.store import Recording, Store, canonical
+
+Mode = Literal["new", "none", "all", "off"]
+
+# A prompt that a provider declines is an outcome, not an error, so it too must replay offline.
+_FILTERED, _OVERFLOW = 400, 413
+
+
+class Miss(CallError):
+    """The call is not recorded, and the mode forbids making it."""
+
+
+@dataclass
+class Models:
+    """What all the cases of one process share."""
+
+    adapters: Mapping[str, Adapter]
+    roles: Mapping[str, str]
+    mode: Mode | None  # None: `new`, but `off` for Python callables, which can change unseen
+    store: Store
+    ledger: Ledger
+    note: Callable[[str], None]  # for what the report should say
+    miss_advice: str = "To record it, run again with --spatial-record new"
+    stopped: threading.Event = field(default_factory=threading.Event)
+
+    def __post_init__(self) -> None:
+        self.senders = {name: Sender(a, self.stopped) for name, a in self.adapters.items()}
+
+    def mode_of(self, adapter: Adapter) -> Mode:
+        return self.mode or ("off" if adapter.provider == "python" else "new")
+
+
+class Cassette:
+    def __init__(self, models: Models, subject: str, name: str) -> None:
+        self._models, self._subject, self._name = models, subject, name
+        self._recorded: dict[tuple[str, str, int], list[Recording]] | None = None
+        self._repeats: Counter[tuple[str, str]] = Counter()
+        self._lock = threading.Lock()
+        self._used = self._prepared = False
+        self.replayed = 0
+
+    def ask(self, messages: tuple[Message, ...], role: str, temperature: float | None) -> Call:
+        try:
+            return self._ask(messages, role, temperature)
+        except Halt as halt:
+            self._halt(halt)
+            raise
+
+    def close(self) -> None:
+        if self._used:
+            self._used = False
+            try:
+                self._models.store.fold(self._name)
+            except CallError as error:  # the replies are safe in the journal
+                self._models.note(str(error))
+
+    def _halt(self, halt: Halt) -> None:
+        if not self._models.stopped.is_set():
+            self._models.ledger.halt(str(halt))
+            self._models.stopped.set()
+
+    def _ask(self, messages: tuple[Message, ...], role: str, temperature: float | None) -> Call:
+        models = self._models
+        name = self._subject if role == SUBJECT else models.roles.get(role, self._subject)
+        if name not in models.adapters:
+            raise CallError("this case has no model to call; name one with --spatial-model")
+        adapter = models.adapters[name]
+        mode = models.mode_of(adapter)
+        params = {"temperature": temperature or 0, **adapter.params}
+        body = adapter.build(messages, {k: _number(v) for k, v in params.items() if v is not None})
+        request = canonical(body)
+        with self._lock:
+            repeat = self._repeats[adapter.url, request]
+            self._repeats[adapter.url, request] += 1
+
+        # Read under `all` too, so that a damaged file is found before a call is paid for.
+        matches = [] if mode == "off" else self._matches(adapter.url, request, repeat)
+        self._used |= mode in ("new", "all")
+        if mode == "new" and matches:
+            endpoint = adapter.endpoint()
+            # An overflow costs nothing to try again, and the server's context may have grown.
+            matches = [r for r in matches if endpoint in (None, r["endpoint"])]
+            matches = [r for r in matches if r["status"] != _OVERFLOW]
+        replayed = bool(matches) and mode != "all"
+        if replayed:
+            recording = matches[-1]
+            self.replayed += 1
+        elif mode == "none":
+            path = models.store.folder / self._name
+            raise Miss(f"no recording of this call to {name} in {path}. {models.miss_advice}")
+        else:
+            recording = self._live(adapter, body, request, repeat, keep=mode != "off")
+        if "temperature" in recording.get("changes", {}):
+            models.note(f"{name} takes no temperature, so it ran at its own default.")
+        return Call(messages, self._read(adapter, recording), role, recording["seconds"], replayed)
+
+    def _matches(self, url: str, request: str, repeat: int) -> list[Recording]:
+        with self._lock:
+            if self._recorded is None:
+                recorded: dict[tuple[str, str, int], list[Recording]] = {}
+                for r in self._models.store.load(self._name):
+                    recorded.setdefault((r["url"], r["request"], r["repeat"]), []).append(r)
+                self._recorded = recorded
+            return self._recorded.get((url, request, repeat), [])
+
+    def _live(
+        self, adapter: Adapter, body: Body, request: str, repeat: int, keep: bool
+    ) -> Recording:
+        models = self._models
+        recording = Recording(
+            url=adapter.url,
+            request=request,
+            repeat=repeat,
+            endpoint=adapter.endpoint() if keep else None,
+            status=200,
+            response="",
+            seconds=0.0,
+        )
+        if keep and not self._prepared:
+            models.store.prepare(self._name)
+            self._prepared = True
+        if reason := models.ledger.admit():
+            raise Halt(reason)
+        paid = None
+        try:
+            try:
+                sent = models.senders[adapter.name].send(body)
+                recording |= {"response": sent.response, "seconds": sent.seconds}
+                recording["changes"] = sent.changes
+                reply = self._read(adapter, recording)
+                paid = [adapter.name, reply.prompt_tokens, reply.completion_tokens]
+            except (Overflow, Filtered) as declined:
+                recording["status"] = _OVERFLOW if isinstance(declined, Overflow) else _FILTERED
+                recording["response"] = json.dumps({"declined": str(declined)})
+            if keep:
+                models.store.append(self._name, recording)
+        except Halt as halt:
+            self._halt(halt)  # before the slot is freed, or a waiting call would take it
+            raise
+        finally:
+            models.ledger.settle(paid)
+        return recording
+
+    def _read(self, adapter: Adapter, recording: Recording) -> Reply:
+        try:
+            response = json.loads(recording["response"])
+            if recording["status"] == _OVERFLOW:
+                raise Overflow(response["declined"])
+            return adapter.read(response) if recording["status"] == 200 else Reply("", "refused")
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            path = self._models.store.folder / self._name
+            raise CallError(f"a reply in the cassette {path} is damaged ({error!r})") from None
+
+
+def _number(value: object) -> object:
+    """0 and 0.0 are one request."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value

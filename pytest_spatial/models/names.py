@@ -1,0 +1,55 @@
+"""From a model's name to its adapter."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pytest_spatial.core.errors import BadInput
+from pytest_spatial.models.adapter import Adapter
+from pytest_spatial.models.anthropic import Messages
+from pytest_spatial.models.google import GenerateContent
+from pytest_spatial.models.hf import Transformers
+from pytest_spatial.models.openai import ChatCompletions
+from pytest_spatial.models.python import PythonCallable
+
+_ADAPTERS: dict[str, type[Adapter]] = {
+    "openai": ChatCompletions,
+    "azure": ChatCompletions,
+    "anthropic": Messages,
+    "google": GenerateContent,
+    "deepseek": ChatCompletions,
+    "ollama": ChatCompletions,
+    "hf": Transformers,
+    "python": PythonCallable,
+}
+_BARE = {
+    r"gpt-|chatgpt-|o\d|ft:": "openai",
+    r"claude-": "anthropic",
+    r"gemini-": "google",
+    r"deepseek-": "deepseek",
+}
+
+
+def full_name(name: str, compatible_server: bool = False) -> str:
+    """`provider/model`. With a server of the user's own, any bare name is one of its models."""
+    name = name.strip()
+    provider, slash, model = name.partition("/")
+    if not slash:
+        known = (p for pattern, p in _BARE.items() if re.match(pattern, name))
+        provider, model = next(known, "openai" if compatible_server else ""), name
+    if provider.lower() not in _ADAPTERS or not model:
+        raise BadInput(
+            f"unknown provider in the model name {name!r}; start the name with one of "
+            f"{', '.join(f'{p}/' for p in _ADAPTERS)} (openai/ for any compatible server)"
+        )
+    return f"{provider.lower()}/{model}"
+
+
+def adapter_for(
+    name: str, params: Mapping[str, Any], base_url: str | None, timeout: float
+) -> Adapter:
+    provider, _, model = name.partition("/")
+    adapter = _ADAPTERS[provider](provider, model, params, base_url, timeout)
+    if isinstance(adapter, PythonCallable):
+        _ = adapter.function  # a wrong name is a usage error, before any call
+    return adapter

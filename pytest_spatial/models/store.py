@@ -1,0 +1,175 @@
+"""Cassette files: vcrpy's JSON format, written so that no kill or crash loses a reply.
+
+Each reply is first appended to the case's journal, which is folded into the cassette when the
+case ends. Reading takes both, so a case that was cut short resumes where it stopped.
+"""
+
+import contextlib
+import json
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict
+
+from pytest_spatial.core.errors import CallError, Halt
+from pytest_spatial.core.files import write_atomically
+
+FORMAT = 1
+
+
+class Recording(TypedDict):
+    url: str
+    request: str  # canonical JSON
+    repeat: int  # how many equal requests the case made before
+    endpoint: str | None
+    status: int
+    response: str
+    seconds: float
+    changes: NotRequired[dict[str, Any]]
+
+
+def canonical(body: Any) -> str:
+    return json.dumps(body, sort_keys=True)
+
+
+class Store:
+    """A folder of cassettes. Arguments and results are plain data, so they can cross hosts."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._threads = threading.Lock()
+        self._processes: Any = None
+
+    def load(self, name: str) -> list[Recording]:
+        """Oldest first."""
+        path = self._path(name)
+        try:
+            # The journal first: a fold by another run moves its lines into the cassette.
+            journal = _read_journal(_journal(path))
+            return _newest([*_read_cassette(path), *journal])
+        except OSError as error:
+            raise CallError(f"cannot read the cassette {path}: {error.strerror}") from None
+
+    def prepare(self, name: str) -> None:
+        """Finds out that a reply could not be kept before it is paid for."""
+        path = self._path(name)
+        with self._writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not os.access(path.parent, os.W_OK):
+                raise PermissionError(0, "the folder is read-only")
+
+    def append(self, name: str, recording: Recording) -> None:
+        path = _journal(self._path(name))
+        with self._writing(path), path.open("a", encoding="utf-8") as file:
+            # The leading newline sets this line apart from one that a kill left unfinished.
+            file.write("\n" + json.dumps(recording))
+
+    def fold(self, name: str) -> None:
+        path = self._path(name)
+        if _journal(path).exists():
+            with self._writing(path):
+                write_atomically(path, _serialize(self.load(name)))
+                _journal(path).unlink(missing_ok=True)
+
+    def _path(self, name: str) -> Path:
+        if ".." in Path(name).parts or Path(name).anchor:
+            raise CallError(f"the cassette name {name!r} leads outside the cassette folder")
+        return self.folder / name
+
+    @contextlib.contextmanager
+    def _writing(self, path: Path) -> Iterator[None]:
+        from filelock import FileLock
+
+        try:
+            with self._threads:
+                if not self._processes:
+                    self.folder.mkdir(parents=True, exist_ok=True)
+                    self._processes = FileLock(self.folder / ".lock")
+                with self._processes.acquire(poll_interval=0.002):
+                    yield
+        except OSError as error:
+            raise Halt(
+                f"cannot write {path}: {error.strerror}. Mend that, or choose another folder "
+                "with --spatial-cassettes"
+            ) from None
+
+
+def _journal(path: Path) -> Path:
+    return path.with_suffix(".journal")
+
+
+def _newest(recordings: Iterable[Recording]) -> list[Recording]:
+    kept: dict[tuple[Any, ...], Recording] = {}
+    for r in recordings:
+        key = (r["url"], r["request"], r["repeat"], r["endpoint"])
+        kept.pop(key, None)
+        kept[key] = r
+    return list(kept.values())
+
+
+def _read_journal(path: Path) -> list[Recording]:
+    recordings = []
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        for line in path.read_bytes().splitlines():
+            with contextlib.suppress(ValueError):  # unfinished, so that call is made again
+                recordings.append(json.loads(line))
+    return recordings
+
+
+def _read_cassette(path: Path) -> list[Recording]:
+    try:
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    from vcr.serialize import deserialize
+    from vcr.serializers import jsonserializer
+
+    try:
+        requests, responses, *_ = deserialize(data, jsonserializer)
+        if any(response["spatial"]["format"] > FORMAT for response in responses):
+            raise CallError(f"the cassette {path} is from a newer pytest-spatial; upgrade")
+        return [
+            Recording(
+                url=request.uri,
+                request=canonical(json.loads(request.body)),
+                repeat=response["spatial"]["repeat"],
+                endpoint=response["spatial"]["endpoint"],
+                status=response["status"]["code"],
+                response=response["body"]["string"].decode(),
+                seconds=response["spatial"]["seconds"],
+                changes=response["spatial"].get("changes", {}),
+            )
+            for request, response in zip(requests, responses, strict=True)
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        conflict = b"\n<<<<<<< " in b"\n" + data
+        cause = "has merge-conflict markers" if conflict else f"is damaged ({error})"
+        raise CallError(
+            f"the cassette {path} {cause}. Restore it, or delete it to record that case again"
+        ) from None
+
+
+def _serialize(recordings: list[Recording]) -> str:
+    from vcr.request import Request
+    from vcr.serialize import serialize
+    from vcr.serializers import jsonserializer
+
+    kind = "application/json"
+    requests = [Request("POST", r["url"], r["request"], {"content-type": kind}) for r in recordings]
+    responses = [
+        {
+            "status": {"code": r["status"], "message": "OK" if r["status"] == 200 else "Declined"},
+            "headers": {"content-type": [kind]},
+            "body": {"string": r["response"]},
+            "spatial": {
+                "format": FORMAT,
+                "repeat": r["repeat"],
+                "endpoint": r["endpoint"],
+                "seconds": r["seconds"],
+                **({"changes": r["changes"]} if r.get("changes") else {}),
+            },
+        }
+        for r in recordings
+    ]
+    return str(serialize({"requests": requests, "responses": responses}, jsonserializer))
