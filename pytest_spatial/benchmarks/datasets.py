@@ -1,0 +1,113 @@
+"""A file of problems, for any benchmark: read, audited, and cut down to what can be scored."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pytest_spatial.benchmarks.files import rows
+from pytest_spatial.core.benchmark import Benchmark, Score
+from pytest_spatial.core.errors import BadInput
+from pytest_spatial.core.items import Finding, Item
+from pytest_spatial.core.plain import count, plain, show_settings
+from pytest_spatial.core.selection import Selection, file_levels, grids, levels
+
+
+def read_items(benchmark: Benchmark[Any, Any], path: Path) -> list[Item[Any]]:
+    found = benchmark.read(path) if benchmark.read else _own_rows(benchmark, path)
+    items = [
+        item if isinstance(item, Item) else Item(item, where=f"{path}, problem {number}")
+        for number, item in enumerate(found, 1)
+    ]
+    if not items:
+        raise BadInput(f"{path} holds no problems")
+    return items
+
+
+def to_row(benchmark: Benchmark[Any, Any], problem: Any) -> dict[str, Any]:
+    """The problem as one line of a file that `read_items` reads."""
+    row = plain(benchmark.row(problem))
+    return row if isinstance(row, dict) else {"problem": row}
+
+
+def audit(benchmark: Benchmark[Any, Any], item: Item[Any]) -> Finding:
+    if benchmark.audit:
+        return benchmark.audit(item)
+    if item.label is None:
+        return Finding("mismatch", "the item has no label")
+    score = benchmark.oracle(item.problem, item.label)
+    score = score if isinstance(score, Score) else Score(score)
+    if score.value == 1:
+        return Finding("agree", solved=score.expected)
+    why = f"the label is {item.label!r}, but the solver gives {score.expected!r}"
+    return Finding("mismatch", why, score.expected)
+
+
+def choose(
+    benchmark: Benchmark[Any, Any], items: Sequence[Item[Any]], selection: Selection
+) -> tuple[list[Item[Any]], list[str]]:
+    """The items of a run, and notes on those that are mislabelled or left out."""
+    wanted = file_levels(benchmark, selection)
+    for name in wanted:
+        if not any(name in item.level for item in items):
+            raise BadInput(f"{benchmark.name}: the level {name} cannot be set for a data file")
+    trials = max(grid.trials for grid in grids(benchmark, selection))
+    room = selection.items * trials if selection.items else len(items)
+    kept: list[Item[Any]] = []
+    taken: Counter[str] = Counter()
+    faults: Counter[str] = Counter()
+    first_fault = ""
+    for item in items:
+        level = show_settings(item.level)
+        if taken[level] == room or not _at(item.level, wanted):
+            continue
+        finding = audit(benchmark, item)
+        if finding.solvable:
+            kept.append(item)
+            taken[level] += 1
+            faults["mismatch"] += finding.status == "mismatch" and item.label is not None
+        else:
+            faults[finding.status] += 1
+            first_fault = first_fault or f"{item.where}: {finding.why}"
+    if not kept:
+        cause = f"has a single answer ({first_fault})" if first_fault else "is at the chosen level"
+        raise BadInput(f"{benchmark.name}: no problem in the file {cause}")
+    return kept, _notes(benchmark.name, faults)
+
+
+def _at(level: Mapping[str, Any], wanted: Mapping[str, Sequence[Any]]) -> bool:
+    return all(level.get(name) in values for name, values in wanted.items())
+
+
+def _notes(name: str, faults: Counter[str]) -> list[str]:
+    notes = []
+    if wrong := faults.pop("mismatch", 0):
+        notes.append(
+            f"{name}: the file has {count(wrong, 'wrong label')}; the solver's answers were used."
+        )
+    if faults.total():
+        kinds = ", ".join(f"{n:,} {status}" for status, n in sorted(faults.items()))
+        notes.append(
+            f"{name}: left out {count(faults.total(), 'problem')} with no single answer "
+            f"({kinds}). `pytest-spatial audit` lists them."
+        )
+    return notes
+
+
+def _own_rows(benchmark: Benchmark[Any, Any], path: Path) -> Iterator[Item[Any]]:
+    """Without a reader, a row holds the fields of the generator's dataclass."""
+    import pydantic
+
+    selection = Selection()
+    level = levels(benchmark, grids(benchmark, selection)[0], selection)[0]
+    sample = benchmark.generate(random.Random(0), **level)
+    adapter: Any = pydantic.TypeAdapter(type(sample))
+    whole = isinstance(plain(sample), dict)
+    for row in rows(path):
+        try:
+            problem = adapter.validate_python(row.fields if whole else row.require("problem"))
+        except pydantic.ValidationError as error:
+            first = error.errors()[0]
+            raise row.error(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        yield Item(problem, row.get("label"), where=row.where, row=row.fields)

@@ -1,0 +1,156 @@
+"""Rows from data files as people save them: JSON Lines, JSON, a text format, or a folder."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pytest_spatial.core.errors import BadInput
+
+MAX_BYTES = 256 * 2**20
+MAX_NESTING = 32
+
+_JSON = (".json", ".jsonl", ".ndjson")
+_WRAPPERS = ("data", "rows", "items", "examples", "problems")
+_NOT_SPACE = re.compile(r"[^\s,\x1a\ufeff]")
+_TYPOGRAPHY = str.maketrans(
+    "\u2018\u2019\u02bc\u201c\u201d\u2010\u2011\u2013\u2212", "'''\"\"----", "\u200b\ufeff\xad"
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    fields: Mapping[str, Any]
+    path: Path
+    place: str
+    source: str = ""
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}, {self.place}"
+
+    def get(self, *names: str) -> Any:
+        """The first of these fields that is there and not null."""
+        return field(self.fields, *names)
+
+    def require(self, *names: str) -> Any:
+        value = self.get(*names)
+        if value is None:
+            found = ", ".join(list(self.fields)[:12]) or "none"
+            raise self.error(f"the field {names[0]!r} is missing (its fields: {found})")
+        return value
+
+    def error(self, cause: str) -> BadInput:
+        return BadInput(f"{self.where}: {cause}")
+
+
+TextFormat = Callable[[str, Path], Iterable[Row]]
+
+
+def field(fields: Mapping[str, Any], *names: str) -> Any:
+    """Finds `k_hop` under `K-Hop` too."""
+    for name in names:
+        if fields.get(name) is not None:
+            return fields[name]
+        for key, value in fields.items():
+            if value is not None and re.sub(r"[\s-]+", "_", key.strip().lower()) == name:
+                return value
+    return None
+
+
+def tidy(text: str) -> str:
+    """One line, with plain quotes, hyphens and spaces."""
+    return " ".join(plain_typography(text).split())
+
+
+def plain_typography(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+
+
+def rows(path: Path, text_format: TextFormat | None = None) -> Iterator[Row]:
+    """`text_format` reads a benchmark's own format, for files that are not JSON."""
+    for file in _files(path):
+        text = _text(file)
+        is_json = file.suffix.lower() in _JSON or text.lstrip()[:1] in ("{", "[")
+        yield from text_format(text, file) if text_format and not is_json else _json(text, file)
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = [
+        file
+        for file in path.rglob("*")
+        if file.suffix.lower() in (*_JSON, ".txt")
+        and file.is_file()
+        and not file.name.lower().startswith(("readme", "license"))
+        and not any(part.startswith((".", "__")) for part in file.relative_to(path).parts)
+    ]
+    if not found:
+        raise BadInput(f"{path} holds no .txt, .json or .jsonl file")
+    # qa2 comes before qa10.
+    return sorted(found, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(12), file.as_posix()))
+
+
+def _text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise BadInput(f"{path} is over the limit of {MAX_BYTES // 2**20} MB; split it")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+    if "\0" in text:
+        raise BadInput(f"{path} is not UTF-8 text (it holds NUL bytes); save the file as UTF-8")
+    return text
+
+
+def _json(text: str, path: Path) -> Iterator[Row]:
+    """JSON Lines and JSON alike are a run of documents."""
+    decoder, counted, end, line = json.JSONDecoder(), 0, 0, 1
+    while start := _NOT_SPACE.search(text, end):
+        line += text.count("\n", counted, start.start())
+        counted = start.start()
+        try:
+            document, end = decoder.raw_decode(text, counted)
+            too_deep = _deeper_than(document, MAX_NESTING)
+        except RecursionError:
+            too_deep = True
+        except json.JSONDecodeError as error:
+            row = "" if error.lineno == line else f", in the value that starts on line {line}"
+            raise BadInput(f"{path}, line {error.lineno}: not JSON ({error.msg}{row})") from None
+        except ValueError as error:  # a number of thousands of digits
+            raise BadInput(f"{path}, line {line}: {error}") from None
+        if too_deep:
+            raise BadInput(f"{path}, line {line}: nested over the limit of {MAX_NESTING} levels")
+        for place, fields in _members(document, f"line {line}"):
+            if not isinstance(fields, dict):
+                raise BadInput(f"{path}, {place}: expected an object with the problem's fields")
+            yield Row(fields, path, place)
+
+
+def _members(document: Any, place: str) -> Iterable[tuple[str, Any]]:
+    if isinstance(document, dict):
+        if document and all(isinstance(value, dict) for value in document.values()):
+            return [(f"item {key!r}", value) for key, value in document.items()]
+        inner = field(document, *_WRAPPERS)
+        if isinstance(inner, list) and inner and all(isinstance(row, dict) for row in inner):
+            document = inner
+    if isinstance(document, list):
+        return [(f"item {number}", value) for number, value in enumerate(document, 1)]
+    return [(place, document)]
+
+
+def _deeper_than(value: Any, limit: int) -> bool:
+    layer = [value]
+    for _ in range(limit + 1):
+        containers = [v for v in layer if isinstance(v, dict | list)]
+        if not containers:
+            return False
+        layer = [item for v in containers for item in (v.values() if isinstance(v, dict) else v)]
+    return True

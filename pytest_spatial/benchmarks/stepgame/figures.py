@@ -1,0 +1,85 @@
+"""The paper's tables, and a story drawn on its grid."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from pytest_spatial.benchmarks.stepgame.metrics import AXES
+from pytest_spatial.benchmarks.stepgame.oracle import solve
+from pytest_spatial.benchmarks.stepgame.problems import Story
+from pytest_spatial.benchmarks.stepgame.relations import OFFSETS, Step
+from pytest_spatial.benchmarks.stepgame.solver import explore
+from pytest_spatial.benchmarks.tabulate import accuracy, grouped, run_label
+from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.figures import Picture, Shape, Table
+
+_FAULTS = ("link", "mapping", "arithmetic", "conclusion")
+
+
+def tables(cases: Sequence[Record]) -> Iterator[Table]:
+    runs = grouped(cases, run_label(cases))
+    sizes = sorted({case["level"]["k"] for case in cases})
+
+    def by_k(run: Sequence[Record]) -> list[float | None]:
+        levels = grouped(run, lambda case: case["level"]["k"])
+        return [accuracy(levels.get(k, [])) for k in sizes]
+
+    if len(sizes) > 2:
+        header = ["", *(f"k={k}" for k in sizes)]
+        yield Table("Accuracy by k (Table 4)", header, [(n, *by_k(r)) for n, r in runs.items()])
+    for name, run in grouped(cases, run_label(cases, without=["shots"])).items():
+        sets = grouped(run, lambda case: case["options"].get("shots", "5shot-separate"))
+        if len(sets) > 1:
+            columns = list(zip(sizes, *map(by_k, sets.values()), strict=True))
+            yield Table(f"Few-shot sets (Figure 4): {name}", ["k", *sets], columns, chart="line")
+
+    if misread := [(name, *cells) for name, run in runs.items() if any(cells := _misread(run))]:
+        note = "Sentences misread, of all sentences, and the accuracy."
+        yield Table("Relation extraction (Table 3)", ["", *AXES], misread, note)
+
+    faults = {
+        name: Counter(c["metrics"].get("first_fault") for c in run) for name, run in runs.items()
+    }
+    if rows := [
+        (name, *(n[f] for f in _FAULTS)) for name, n in faults.items() if n.keys() - {None}
+    ]:
+        yield Table("Where worked replies first go wrong", ["", *_FAULTS], rows)
+
+
+def _misread(run: Sequence[Record]) -> list[str | None]:
+    counts = [case["metrics"]["extraction"] for case in run if "extraction" in case["metrics"]]
+    totals = [[sum(case[axis][at] for case in counts) for at in (0, 1)] for axis in AXES]
+    return [f"{wrong}/{n} ({1 - wrong / n:.0%})" if n else None for n, wrong in totals]
+
+
+def draw(problem: Story, answer: str | None) -> Picture:
+    solution = solve(problem)
+    where = {agent: hop.position for agent, hop in explore(solution.facts, solution.target).items()}
+    names: dict[Step, list[str]] = defaultdict(list)
+    for agent, position in where.items():
+        names[position].append(agent)
+
+    def points(*agents: str) -> list[tuple[float, float]]:
+        return [(where[agent][0], -where[agent][1]) for agent in agents]
+
+    shapes = [
+        Shape("line", points(f.subject, f.reference), "faint")
+        for f in solution.facts
+        if f.subject in where
+    ]
+    shapes.append(
+        Shape("line", points(solution.source, *(h.fact.subject for h in solution.hops)), "truth")
+    )
+    caption = f"The chain from {solution.source} to {solution.target}"
+    if answer in OFFSETS:
+        x, y = OFFSETS[answer]
+        shapes.append(Shape("line", [(0, 0), (0.7 * x, -0.7 * y)], "fault"))
+        caption += f", and where the model put {solution.source}: {answer}"
+    shapes.append(Shape("dot", points(*where)))
+    shapes.append(Shape("dot", points(solution.source, solution.target), "truth"))
+    shapes += [Shape("label", [(x, -y)], text=",".join(a)) for (x, y), a in names.items()]
+
+    xs, ys = (range(min(axis), max(axis) + 1) for axis in zip(*names, strict=True))
+    grid = [[",".join(names.get((x, y), ".")) for x in xs] for y in reversed(ys)]
+    width = max(len(cell) for row in grid for cell in row) + 1
+    text = "\n".join("".join(cell.ljust(width) for cell in row).rstrip() for row in grid)
+    return Picture(text, shapes, caption + ".")

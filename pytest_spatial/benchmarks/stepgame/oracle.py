@@ -1,0 +1,59 @@
+"""The truth of a story, derived from its text."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from pytest_spatial.benchmarks.stepgame.problems import Story
+from pytest_spatial.benchmarks.stepgame.relations import Fact
+from pytest_spatial.benchmarks.stepgame.replies import read_label
+from pytest_spatial.benchmarks.stepgame.sentences import Unreadable, read_question, read_sentence
+from pytest_spatial.benchmarks.stepgame.solver import Hop, Unsolvable, chain, deduce, explore
+from pytest_spatial.core.benchmark import Score
+from pytest_spatial.core.items import Finding, Item
+from pytest_spatial.core.plain import shorten
+
+
+@dataclass(frozen=True)
+class Solution:
+    source: str
+    target: str
+    relation: str
+    facts: tuple[Fact, ...]
+    hops: tuple[Hop, ...]  # a shortest chain from the source, which is at (0, 0)
+
+
+@lru_cache(maxsize=512)
+def solve(problem: Story) -> Solution:
+    facts = []
+    try:
+        part, text = "the question", problem.question
+        source, target = read_question(text)
+        for number, text in enumerate(problem.story, 1):
+            part = f"sentence {number}"
+            facts.append(read_sentence(text))
+    except Unreadable as error:
+        why = f"{part} cannot be read, as {error}: {shorten(text)!r}"
+        raise Unsolvable("unreadable", why) from None
+    relation = deduce(facts, source, target)
+    hops = chain(explore(facts, source), target)
+    return Solution(source, target, relation, tuple(facts), tuple(hops))
+
+
+def oracle(problem: Story, answer: str | None) -> Score:
+    solution = solve(problem)
+    right = isinstance(answer, str) and solution.relation in (answer, read_label(answer))
+    why = "" if right else f"answered {shorten(str(answer))}, expected {solution.relation}"
+    return Score(float(right), solution.relation, why, {"hops": len(solution.hops)})
+
+
+def audit(item: Item[Story]) -> Finding:
+    try:
+        solution = solve(item.problem)
+    except Unsolvable as error:
+        return Finding(error.status, str(error))
+    if item.label == solution.relation:
+        return Finding("agree", solved=solution.relation)
+    used = ", ".join(str(hop.sentence) for hop in solution.hops)
+    label = f"the label is {item.label}" if item.label else "there is no label"
+    why = f"{label}, but the story gives {solution.relation} (by sentence {used})"
+    return Finding("mismatch", why, solution.relation)

@@ -1,0 +1,94 @@
+"""The relation that a reply gives."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from pytest_spatial.benchmarks.answers import Vocabulary, read_answer
+from pytest_spatial.benchmarks.files import tidy
+from pytest_spatial.benchmarks.stepgame import language
+from pytest_spatial.benchmarks.stepgame.language import Claim
+from pytest_spatial.benchmarks.stepgame.problems import Story
+from pytest_spatial.benchmarks.stepgame.relations import opposite, relation_at
+from pytest_spatial.benchmarks.stepgame.sentences import read_question
+from pytest_spatial.core.llm import Reply
+
+_COMPASS = {"NE": "north-east", "NW": "north-west", "SE": "south-east", "SW": "south-west"}
+# A sentence that names no agent answers only if it says so.
+_CONCLUDES = re.compile(
+    r"\b(?:(?:relation(?:ship)?|result|direction|position)\b.{0,40}(?:\bis|\bbe|:)"
+    r"|it(?:'s| is| \w+ be)|they(?:'re| are| overlap| coincide)|therefore|thus|hence|so|overall"
+    r"|conclusion|i(?:'d| would)? (?:say|think|choose|guess|meant?))\b",
+    re.I,
+)
+_PRONOUN = re.compile(
+    r"I(?:'| (?:think|believe|would|will|am|have|mean|meant|made|can|need|say)\b)"
+)
+_UNFINISHED = r"\b(?:(?i:upper|lower|top|bottom|north|south|or|and|not|to|the)\W*|\w+-)"
+_NEXT_PROBLEM = r"Story(?: \d+)?:|Example \d*:|(?:Next|New) (?:story|problem)"
+
+
+def parse(problem: Story, reply: Reply, strategy: str = "") -> str:
+    source, target = read_question(problem.question)
+    agents = agents_of(problem)
+
+    def named(text: str, due: bool = True) -> set[str | None]:
+        found: set[str | None] = set()
+        claims = read_claims(text, agents)
+        alone = not re.search(rf"\b(?:{'|'.join(agents - {source, target, 'I'}) or '$^'})\b", text)
+        for claim in claims:
+            pair = {claim.subject, claim.reference}
+            if not pair <= {source, target, None}:
+                continue
+            if None in pair and not (due or (alone and _is_conclusion(text, claim, target))):
+                continue
+            backwards = claim.subject == target or (not claim.subject and claim.reference == source)
+            for relation in relations(claim):
+                found.add(None if claim.denied else opposite(relation) if backwards else relation)
+        return found
+
+    def bare(text: str) -> bool:
+        return language.is_only_direction(_COMPASS.get(text, text))
+
+    vocabulary = Vocabulary(named, lambda text: named(text, due=False), bare, _UNFINISHED)
+    return read_answer(reply, vocabulary, next_problem=_NEXT_PROBLEM)
+
+
+def read_label(text: str) -> str | None:
+    """A relation in any ordinary spelling, such as `Upper Left`, `top_left` or `NW`."""
+    words = tidy(text).replace("_", " ").strip(" .\"'")
+    claims = read_claims(_COMPASS.get(words.upper(), words), ())
+    found = {None if claim.denied else r for claim in claims for r in relations(claim)}
+    return found.pop() if len(found) == 1 else None
+
+
+def agents_of(problem: Story) -> set[str]:
+    words = re.findall(r"\b[A-Z]{1,2}\d*\b", " ".join(problem.story))
+    return {*words, *read_question(problem.question)}
+
+
+def read_claims(sentence: str, agents: Collection[str]) -> list[Claim]:
+    def is_agent(word: re.Match[str]) -> bool:
+        return word[0] in agents and not _PRONOUN.match(word.string, word.start())
+
+    sentence = re.sub(
+        r"\b[NS][EW]\b", lambda w: w[0] if w[0] in agents else _COMPASS[w[0]], sentence
+    )
+    # Coordinates and offsets are working, not claims.
+    sentence = re.sub(r"offset ?\([^()]*\)|\([-+\d ,]+\)", "", sentence)
+    return language.read(sentence, is_agent).claims
+
+
+def relations(claim: Claim) -> Iterator[str]:
+    """ "Above and left" is one relation. "Above, upper-left" is two, and so no single answer."""
+    straight = [step for step in claim.steps if not all(step)]
+    joined = language.combined(straight) if straight else None
+    for step in [joined] if joined else straight:
+        yield relation_at(*step)
+    yield from (relation_at(*step) for step in claim.steps if all(step))
+
+
+def _is_conclusion(text: str, claim: Claim, target: str) -> bool:
+    if claim.subject == target:
+        return False  # a step of the working: "then B is to the left"
+    short = len(text.split()) <= 8 and (claim.subject or claim.reference == target)
+    return bool(short or _CONCLUDES.search(text))

@@ -1,0 +1,102 @@
+"""Answer set programming over a story's facts, and the chain of sentences that shows the answer."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pytest_spatial.benchmarks.stepgame.relations import OFFSETS, Fact, Step, moved, relation_at
+from pytest_spatial.core.items import Status
+
+# Agents enter the program as numbers, so no text from a file or a model becomes code. The axes
+# are kept apart and bounded, which keeps the grounding of a contradictory story small.
+_RULES = """
+step(A, B, x, X) :- fact(A, X, _, B).   step(B, A, x, -X) :- fact(A, X, _, B).
+step(A, B, y, Y) :- fact(A, _, Y, B).   step(B, A, y, -Y) :- fact(A, _, Y, B).
+at(T, (x; y), 0) :- query(_, T).
+at(A, Axis, V + D) :- at(B, Axis, V), step(A, B, Axis, D), size(N), |V + D| <= N.
+answer(X, Y) :- query(S, _), at(S, x, X), at(S, y, Y), not torn.
+torn :- query(_, T), at(T, _, V), V != 0.
+:- torn.
+#defined fact/4.
+#show answer/2.
+"""
+
+
+class Unsolvable(ValueError):
+    def __init__(self, status: Status, why: str) -> None:
+        super().__init__(why)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Hop:
+    sentence: int  # counted from 1
+    fact: Fact  # its subject is the agent that this hop reaches
+    position: Step
+
+
+def deduce(facts: Sequence[Fact], source: str, target: str) -> str:
+    """Where `source` is relative to `target`."""
+    import clingo
+
+    numbers: dict[str, int] = defaultdict(lambda: len(numbers))
+    program = [f"query({numbers[source]}, {numbers[target]}). size({len(facts)})."]
+    for fact in facts:
+        x, y = OFFSETS[fact.relation]
+        program.append(f"fact({numbers[fact.subject]}, {x}, {y}, {numbers[fact.reference]}).")
+    control = clingo.Control(["--warn=none"])
+    control.add("base", [], _RULES + "".join(program))
+    control.ground([("base", [])])
+    shown: list[list[int]] = []
+    result = control.solve(
+        on_model=lambda model: shown.extend(
+            [argument.number for argument in atom.arguments] for atom in model.symbols(shown=True)
+        )
+    )
+    if result.unsatisfiable:
+        raise Unsolvable("contradictory", _conflict(facts, target))
+    if not shown:
+        raise Unsolvable("disconnected", f"no chain of sentences joins {source} and {target}")
+    return relation_at(*shown[0])
+
+
+def explore(facts: Sequence[Fact], start: str) -> dict[str, Hop]:
+    """Breadth first: how each agent is reached from `start`, which is at (0, 0)."""
+    leaving = defaultdict(list)
+    for number, fact in enumerate(facts, 1):
+        leaving[fact.reference].append((number, fact))
+        leaving[fact.subject].append((number, fact.reversed()))
+    reached = {start: Hop(0, Fact(start, "overlap", start), (0, 0))}
+    queue = [start]
+    for agent in queue:
+        for number, fact in leaving[agent]:
+            if fact.subject not in reached:
+                reached[fact.subject] = Hop(
+                    number, fact, moved(reached[agent].position, fact.relation)
+                )
+                queue.append(fact.subject)
+    return reached
+
+
+def chain(reached: dict[str, Hop], end: str) -> list[Hop]:
+    hops = []
+    while reached[end].sentence:
+        hops.append(reached[end])
+        end = reached[end].fact.reference
+    return hops[::-1]
+
+
+def _conflict(facts: Sequence[Fact], start: str) -> str:
+    """Names the sentences of one loop that does not close."""
+    reached = explore(facts, start)
+    for number, fact in enumerate(facts, 1):
+        if fact.reference not in reached:
+            continue
+        if moved(reached[fact.reference].position, fact.relation) != reached[fact.subject].position:
+            if fact.subject == fact.reference:
+                return f"sentence {number} relates {fact.subject} to itself"
+            a, b = (
+                {h.sentence for h in chain(reached, end)} for end in (fact.subject, fact.reference)
+            )
+            return f"sentences {', '.join(map(str, sorted(a ^ b | {number})))} cannot all hold"
+    raise AssertionError("clingo found a contradiction that the search did not")
