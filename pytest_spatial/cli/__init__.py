@@ -1,0 +1,42 @@
+"""The `pytest-spatial` command: all that needs no model. Each command is one module here."""
+
+import argparse
+import contextlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from pytest_spatial.cli import audit, generate, score
+from pytest_spatial.core.errors import BadInput
+from pytest_spatial.core.plain import printable
+
+USAGE_ERROR = 4  # as pytest's
+_COMMANDS = (generate, audit, score)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.print_usage(sys.stderr)
+        self.exit(USAGE_ERROR, f"{self.prog}: {printable(message)}\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="pytest-spatial", description="The parts that need no model.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in _COMMANDS:
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    options = parser.parse_args(arguments)
+    with contextlib.suppress(AttributeError):  # a model's text need not fit the console's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        return int(options.run(options))
+    except BadInput as error:
+        print(f"pytest-spatial: {printable(str(error))}", file=sys.stderr)
+        return USAGE_ERROR
+    except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0

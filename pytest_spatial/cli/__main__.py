@@ -1,0 +1,3 @@
+from pytest_spatial.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,57 @@
+"""Solve each problem of a file and compare with its label."""
+
+import argparse
+import json
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from pytest_spatial.benchmarks.catalogue import find_benchmark
+from pytest_spatial.benchmarks.datasets import audit, read_items, to_row
+from pytest_spatial.core.benchmark import Benchmark
+from pytest_spatial.core.files import check_outputs, write_output
+from pytest_spatial.core.items import Item, Status
+from pytest_spatial.core.plain import count, plain
+from pytest_spatial.results.terminal import one_line
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("benchmark", help="a name, or module:name")
+    parser.add_argument("file", type=Path, help="a file, or a folder of files")
+    parser.add_argument("--json", type=Path, metavar="OUT", help="write each item's status")
+    parser.add_argument("--keep", type=Path, metavar="OUT", help="write only the items that agree")
+
+
+def run(options: argparse.Namespace) -> int:
+    benchmark = find_benchmark(options.benchmark)
+    check_outputs([options.json, options.keep], [options.file])
+    items = read_items(benchmark, options.file)
+    findings = [audit(benchmark, item) for item in items]
+    tally = Counter(finding.status for finding in findings)
+    counts = {status: tally[status] for status in get_args(Status)}
+    pairs = list(zip(items, findings, strict=True))
+    if options.keep:
+        kept = [item for item, finding in pairs if finding.status == "agree"]
+        write_output(options.keep, _as_file(benchmark, kept, options.keep))
+    if options.json:
+        rows = [{"where": item.where, "label": item.label, **plain(f)} for item, f in pairs]
+        report = {"benchmark": benchmark.name, "counts": counts, "items": plain(rows)}
+        write_output(options.json, json.dumps(report, indent=1) + "\n")
+    for item, finding in pairs:
+        if finding.status != "agree":
+            print(one_line(f"{item.where}: {finding.status}: {finding.why}"))
+    print(f"{count(len(items), 'item')}: " + ", ".join(f"{n:,} {s}" for s, n in counts.items()))
+    return int(counts["agree"] < len(items))
+
+
+def _as_file(benchmark: Benchmark[Any, Any], items: Sequence[Item[Any]], path: Path) -> str:
+    """In the input's own text format, unless the name asks for JSON."""
+    suffix = path.suffix.lower()
+    if suffix not in (".json", ".jsonl", ".ndjson") and all(item.source for item in items):
+        return "".join(item.source for item in items)
+    # A row holds its level, which a text file may have had only in its name.
+    rows = [to_row(benchmark, i.problem) if i.source or not i.row else dict(i.row) for i in items]
+    if suffix == ".json":
+        return json.dumps(rows, indent=1) + "\n"
+    return "".join(json.dumps(row) + "\n" for row in rows)

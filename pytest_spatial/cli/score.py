@@ -1,0 +1,90 @@
+"""Score replies that were got elsewhere."""
+
+import argparse
+from collections import Counter
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pytest_spatial.benchmarks.catalogue import find_benchmark
+from pytest_spatial.benchmarks.datasets import choose, read_items
+from pytest_spatial.benchmarks.files import field
+from pytest_spatial.core.attempt import Attempt
+from pytest_spatial.core.benchmark import Benchmark, Record
+from pytest_spatial.core.case import Case
+from pytest_spatial.core.errors import BadInput, CallError
+from pytest_spatial.core.files import check_outputs
+from pytest_spatial.core.items import Item
+from pytest_spatial.core.llm import Call, Reply
+from pytest_spatial.core.plain import count
+from pytest_spatial.core.selection import Selection
+from pytest_spatial.results import terminal
+from pytest_spatial.results.file import assemble, compact, write_results
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("benchmark", help="a name, or module:name")
+    parser.add_argument("file", type=Path, help="problem rows, each with a response")
+    parser.add_argument("--json", type=Path, metavar="OUT", help="write a results file")
+
+
+def run(options: argparse.Namespace) -> int:
+    benchmark = find_benchmark(options.benchmark)
+    if not benchmark.parse:
+        raise BadInput(f"{benchmark.name} has no parse function, so it cannot read replies")
+    check_outputs([options.json], [options.file])
+    items, notes = choose(benchmark, read_items(benchmark, options.file), Selection())
+    replies = [_reply(item) for item in items]
+    cases = [
+        compact(_score(benchmark, item, reply, index))
+        for index, (item, reply) in enumerate(zip(items, replies, strict=True))
+    ]
+    errors = Counter(case["why"] for case in cases if case["outcome"] == "error")
+    facts = {
+        "version": version("pytest-spatial"),
+        "seed": "0",
+        "roles": {},
+        "params": {},
+        "live_calls": 0,
+        "replayed_calls": len(cases),
+        "notes": notes,
+        "incomplete": next((f"{count(errors.total(), 'error')}: {why}" for why in errors), None),
+    }
+    tables = {benchmark.name: benchmark.tables} if benchmark.tables else {}
+    results = assemble(cases, facts, not errors, tables)
+    if options.json:
+        write_results(results, options.json)
+    print("\n".join(terminal.report(results)))
+    return int(bool(errors))
+
+
+def _reply(item: Item[Any]) -> Reply:
+    text = field(item.row, "response")
+    # A null response is what an SDK gives for a reply that was all thinking.
+    if text is None and not any(name.strip().lower() == "response" for name in item.row):
+        raise BadInput(f"{item.where}: the field 'response' is missing")
+    if isinstance(text, dict | list):
+        raise BadInput(f"{item.where}: the response must be the reply's text")
+    tokens = (field(item.row, name) for name in ("prompt_tokens", "completion_tokens"))
+    prompt, completion = (n if isinstance(n, int) else 0 for n in tokens)
+    reason = str(field(item.row, "finish_reason") or "stop").strip()
+    return Reply("" if text is None else str(text), reason, prompt, completion)
+
+
+def _score(benchmark: Benchmark[Any, Any], item: Item[Any], reply: Reply, index: int) -> Record:
+    model = str(field(item.row, "model") or "unknown")
+    strategy = str(field(item.row, "strategy") or "recorded").strip().lower()
+    case = Case(benchmark, model, strategy, {}, item.level, 0, index, "0", item)
+    attempt = Attempt(case, item.problem, _no_model, calls=[Call((), reply, replayed=True)])
+    assert benchmark.parse
+    try:
+        attempt.answer = benchmark.parse(item.problem, reply, strategy)
+        attempt.grade()
+    except Exception as error:
+        attempt.fail(error)
+    attempt.measure()
+    return attempt.record(f"{benchmark.name}[{index}]")
+
+
+def _no_model(*_: object) -> Call:
+    raise CallError("`pytest-spatial score` calls no model")

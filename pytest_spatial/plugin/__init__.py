@@ -1,0 +1,114 @@
+"""The pytest plugin's entry point. PYTEST_DONT_REWRITE
+
+pytest loads this in every project, so it holds only what must exist before any test is seen. The
+rest is imported and registered by `activate`, once an option, the marker or a fixture is used.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Generator, Iterator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from pytest_spatial.plugin import options
+
+if TYPE_CHECKING:
+    from pytest_spatial.core.llm import LLM
+    from pytest_spatial.plugin.jobs import Job
+    from pytest_spatial.plugin.run import Run
+
+_RUN = pytest.StashKey["Run"]()
+_ACTIVATING = threading.RLock()  # an xdist controller may first hear of us on another thread
+
+
+def activate(config: pytest.Config) -> Run:
+    with _ACTIVATING:
+        if _RUN not in config.stash:
+            from pytest_spatial.plugin.features import start
+
+            config.stash[_RUN] = start(config)
+        return config.stash[_RUN]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    options.add_options(parser)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "spatial(benchmark): run the test once for each case of the benchmark"
+    )
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    if options.given(session.config):
+        activate(session.config)
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if marker := metafunc.definition.get_closest_marker("spatial"):
+        activate(metafunc.config)
+        collector: Any = metafunc.config.pluginmanager.get_plugin("spatial-collector")
+        collector.parametrize(metafunc, marker)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    from pytest_spatial.plugin.link import open_link
+
+    if options.given(node.config):
+        node.workerinput["spatial_seed"] = activate(node.config).settings.selection.seed
+    open_link(node, lambda: activate(node.config))
+
+
+@pytest.hookimpl(optionalhook=True, wrapper=True)
+def pytest_xdist_make_scheduler(config: pytest.Config, log: Any) -> Generator[None, Any, Any]:
+    from pytest_spatial.plugin.scheduler import keep_queues_full
+
+    scheduler = yield
+    return keep_queues_full(scheduler, config, log, lambda: config.stash.get(_RUN, None))
+
+
+@pytest.fixture
+def _spatial_job(request: pytest.FixtureRequest) -> Iterator[Job]:
+    activate(request.config)
+    runner: Any = request.config.pluginmanager.get_plugin("spatial-runner")
+    job = runner.begin(request.node, getattr(request, "param", None))
+    yield job
+    if not job.done or job.done.is_set():  # else its thread closes it
+        job.close()
+
+
+@pytest.fixture
+def problem(_spatial_job: Job) -> Any:
+    """The problem of this case."""
+    return _spatial_job.attempt.problem
+
+
+@pytest.fixture
+def llm(_spatial_job: Job) -> LLM:
+    """The model under test: llm(prompt) gives a Reply, recorded or replayed."""
+    return _spatial_job.llm()
+
+
+@pytest.fixture
+def strategy(_spatial_job: Job) -> Callable[..., Any]:
+    """The prompting strategy of this case, with its options: strategy(problem, llm)."""
+    return _spatial_job.strategy
+
+
+@pytest.fixture
+def oracle(_spatial_job: Job) -> Any:
+    """oracle.check(problem, answer) scores the case."""
+    return _spatial_job.oracle()
+
+
+@pytest.fixture
+def answer(
+    request: pytest.FixtureRequest, problem: Any, llm: LLM, strategy: Any, _spatial_job: Job
+) -> Any:
+    """strategy(problem, llm), overlapped with the calls of the cases to come."""
+    runner: Any = request.config.pluginmanager.get_plugin("spatial-runner")
+    return runner.answer(request.node, _spatial_job, problem, llm, strategy)

@@ -1,0 +1,126 @@
+"""A channel from each xdist worker to the controller. PYTEST_DONT_REWRITE
+
+Workers keep no cassettes and no counts of their own. So limits hold for the whole run, and a
+worker on another host needs no shared folder.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+import queue
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from pytest_spatial.core.errors import CallError, Halt
+
+if TYPE_CHECKING:
+    from pytest_spatial.plugin.run import Run
+
+# Messages are JSON text, since execnet cannot send the lone surrogates that a reply may hold.
+_CLOSED = ""
+_GONE = ["the controller is gone", "Halt"]
+_UNANSWERED = ("settle", "note")
+
+
+def open_link(node: Any, activate: Callable[[], Run]) -> None:
+    channel = node.workerinput["spatial_channel"] = node.gateway.newchannel()
+    channel.setcallback(_Desk(channel, activate).receive, endmarker=_CLOSED)
+
+
+class _Desk:
+    """The controller's end. It runs on execnet's receiving thread, so it never waits for a slot."""
+
+    def __init__(self, channel: Any, activate: Callable[[], Run]) -> None:
+        self._channel, self._activate = channel, activate
+        self._run: Run | None = None
+        self._held = 0
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def receive(self, message: str) -> None:
+        if message == _CLOSED:
+            with self._lock:
+                self._closed, held = True, self._held
+            for _ in range(held):  # a dead worker's slots go back to the others
+                self._activate().models.ledger.settle(None)
+            return
+        number, target, method, arguments = json.loads(message)
+        try:
+            if not self._run:
+                self._run = self._activate()
+                self._run.models.ledger.on_halt(lambda: self._send(None))
+            if method == "admit":
+                self._run.models.ledger.request(lambda refusal: self._grant(number, refusal))
+                return
+            with self._lock:
+                self._held -= method == "settle"
+            home = self._run.board if target == "board" else getattr(self._run.models, target)
+            answer = [getattr(home, method)(*arguments), None]
+        except Exception as error:
+            answer = [str(error), type(error).__name__]
+        if method not in _UNANSWERED:
+            self._send(number, *answer)
+
+    def _grant(self, number: int, refusal: str | None) -> None:
+        with self._lock:
+            orphaned = self._closed and not refusal
+            self._held += not (refusal or orphaned)
+        if orphaned:
+            self._activate().models.ledger.settle(None)
+        self._send(number, refusal)
+
+    def _send(self, number: int | None, value: Any = None, error: str | None = None) -> None:
+        with contextlib.suppress(OSError):  # the worker is gone, which xdist reports
+            self._channel.send(json.dumps([number, value, error]))
+
+
+class Link:
+    """A worker's end. `stopped` is set when the controller halts the run or goes away."""
+
+    def __init__(self, channel: Any, stopped: threading.Event, closed: threading.Event) -> None:
+        self._channel, self._stopped, self._closed = channel, stopped, closed
+        self._numbers = itertools.count()
+        self._waiting: dict[int, queue.SimpleQueue[list[Any]]] = {}
+        channel.setcallback(self._receive, endmarker=_CLOSED)
+
+    def proxy(self, target: str, **attributes: Any) -> Any:
+        """Stands for the controller's store, ledger or board."""
+        call = self._call
+
+        class Proxy:
+            def __getattr__(self, name: str) -> Any:
+                return attributes.get(name) or (lambda *arguments: call(target, name, arguments))
+
+        return Proxy()
+
+    def _call(self, target: str, method: str, arguments: tuple[Any, ...]) -> Any:
+        number = next(self._numbers)
+        answer = self._waiting[number] = queue.SimpleQueue()
+        try:
+            self._channel.send(json.dumps([number, target, method, arguments]))
+            if method in _UNANSWERED:
+                return None
+            value, error = _GONE if self._closed.is_set() else answer.get()
+        except OSError:
+            value, error = _GONE
+        finally:
+            del self._waiting[number]
+        if error:
+            raise (Halt if error == "Halt" else CallError)(value)
+        return value
+
+    def _receive(self, message: str) -> None:
+        if message == _CLOSED:
+            self._closed.set()
+            self._stopped.set()
+            for answer in list(self._waiting.values()):
+                answer.put(_GONE)
+            return
+        number, *result = json.loads(message)
+        if number is None:
+            self._stopped.set()
+        elif waiting := self._waiting.get(number):
+            waiting.put(result)

@@ -1,0 +1,175 @@
+"""The options, checked and given their defaults."""
+
+import os
+import re
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+from urllib.parse import urlsplit
+
+import pytest
+
+from pytest_spatial.core.errors import BadInput
+from pytest_spatial.core.files import check_writable
+from pytest_spatial.core.parameters import json_or_text
+from pytest_spatial.core.selection import Selection, parse_settings, require_known
+from pytest_spatial.models.cassette import Mode
+from pytest_spatial.models.names import full_name
+from pytest_spatial.plugin import options
+
+DEMO_MODEL = "ollama/smollm2-360m"
+DEMO_PARAMS = {"max_tokens": 256}
+PRESETS = ("demo", "quick", "paper")
+
+# What decides the cases and their calls. The endpoint is left out: it may be a private host.
+_REPEATED = (
+    "model",
+    "role",
+    "param",
+    "preset",
+    "strategy",
+    "set",
+    "metric",
+    "items",
+    "trials",
+    "data",
+    "cassettes",
+)
+_SECRET = re.compile(r"(?i)(api[_-]?key|authorization|password|secret|(access|auth)[_-]?token)$")
+
+
+@dataclass(frozen=True)
+class Settings:
+    given: Mapping[str, Any]  # every option that is set, by name
+    models: Sequence[str]  # none: replay the demo
+    roles: Mapping[str, str]
+    params: Mapping[str, Any]
+    base_url: str | None
+    selection: Selection
+    data: Path | None
+    cassettes: Path
+    record: Mode | None
+    concurrency: int
+    timeout: float
+    strict: bool
+    arguments: Sequence[str]  # options that run the same cases again
+
+
+def read_settings(config: pytest.Config) -> Settings:
+    given = options.given(config)
+    for name in ("items", "trials", "concurrency", "timeout"):
+        if not 0 < given.get(name, 1) < float("inf"):
+            raise BadInput(f"--spatial-{name} must be above 0, not {given[name]}")
+    if given.get("concurrency", 1) > 4096:
+        raise BadInput("--spatial-concurrency is at most 4096")
+    if "json" in given and not hasattr(config, "workerinput"):
+        check_writable(given["json"])
+    base_url = _base_url(given.get("base-url"))
+    models = list(dict.fromkeys(full_name(name, bool(base_url)) for name in _split(given, "model")))
+    preset = given.get("preset", "quick" if models else "demo").lower()
+    require_known("preset", [preset], PRESETS)
+    record = given.get("record", "").lower() or None
+    require_known("record mode", [record] if record else [], get_args(Mode))
+    if not models and (base_url or "role" in given or record in ("all", "off")):
+        raise BadInput("these options ask for live calls, but no --spatial-model is named")
+
+    seed = given.get("seed", "0")
+    if seed == "fresh":  # drawn by the controller, so that every worker has the same
+        seed = getattr(config, "workerinput", {}).get("spatial_seed") or secrets.token_hex(4)
+    # pytest's rootdir would do, but it moves when an option names a path that exists.
+    home = config.inipath.parent if config.inipath else config.invocation_params.dir
+    return Settings(
+        given=given,
+        models=models,
+        roles={
+            role: full_name(name, bool(base_url)) for role, name in _pairs(given, "role").items()
+        },
+        params={**({} if models else DEMO_PARAMS), **_params(_pairs(given, "param"))},
+        base_url=base_url,
+        selection=Selection(
+            preset,
+            [name.lower() if name.isupper() else name for name in _split(given, "strategy")],
+            parse_settings(given.get("set", [])),
+            _split(given, "metric"),
+            given.get("items"),
+            given.get("trials"),
+            seed,
+        ),
+        data=given.get("data"),
+        cassettes=given.get("cassettes", home / "cassettes" if models else demo_cassettes()),
+        record=record if models else "none",
+        concurrency=given.get("concurrency", 16),
+        timeout=given.get("timeout", 600.0),
+        strict=given.get("strict", False),
+        arguments=[
+            *_arguments(given, config.invocation_params.dir),
+            *([f"--spatial-seed={seed}"] if seed != "0" else []),
+        ],
+    )
+
+
+def demo_cassettes() -> Path:
+    """Inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return package / "demo" if (package / "demo").is_dir() else package.parent / "cassettes/demo"
+
+
+def relative(path: Path, start: Path) -> str:
+    return (Path(os.path.relpath(path, start)) if path.anchor == start.anchor else path).as_posix()
+
+
+def _split(given: Mapping[str, Any], name: str) -> list[str]:
+    parts = [part.strip() for entry in given.get(name, []) for part in entry.split(",")]
+    if name in given and not any(parts):  # such as an unset variable in a CI script
+        raise BadInput(f"--spatial-{name} is empty")
+    return list(filter(None, parts))
+
+
+def _pairs(given: Mapping[str, Any], name: str) -> dict[str, str]:
+    pairs = {}
+    for entry in given.get(name, []):
+        key, _, value = entry.partition("=")
+        if not key.strip() or not value.strip():
+            raise BadInput(
+                f"--spatial-{name} {entry!r} must have the form {options.OPTIONS[name][1]}"
+            )
+        pairs[key.strip()] = value.strip()
+    return pairs
+
+
+def _params(pairs: Mapping[str, str]) -> dict[str, Any]:
+    params = {name: json_or_text(text) for name, text in pairs.items()}
+    for name, value in params.items():
+        if _SECRET.search(name):
+            raise BadInput(f"--spatial-param {name} would be recorded; use the provider's variable")
+        if name in ("model", "messages", "contents", "stream"):
+            raise BadInput(f"--spatial-param cannot set {name}")
+        if name == "max_tokens" and not (type(value) is int and value > 0):
+            raise BadInput(f"--spatial-param max_tokens must be a whole number, not {value!r}")
+        if name == "temperature" and not isinstance(value, int | float | None):
+            raise BadInput(f"--spatial-param temperature must be a number or null, not {value!r}")
+    if isinstance(params.get("stop"), str):
+        params["stop"] = [params["stop"]]
+    return params
+
+
+def _base_url(url: str | None) -> str | None:
+    if url is None:
+        return None
+    try:
+        parts = urlsplit(url.strip())
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise BadInput("--spatial-base-url must be a URL such as http://localhost:8000/v1")
+    return url.strip().rstrip("/").removesuffix("/chat/completions")
+
+
+def _arguments(given: Mapping[str, Any], start: Path) -> Iterable[str]:
+    for name in _REPEATED:
+        values = given.get(name, [])
+        for value in values if isinstance(values, list) else [values]:
+            yield f"--spatial-{name}={relative(value, start) if isinstance(value, Path) else value}"

@@ -1,0 +1,1 @@
+"""The results file, its statistics, and the ways to show it."""

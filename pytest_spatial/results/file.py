@@ -1,0 +1,111 @@
+"""The results file. docs/results.md gives its format."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pytest_spatial.core.attempt import describe
+from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.errors import BadInput
+from pytest_spatial.core.figures import Table
+from pytest_spatial.core.files import write_output
+from pytest_spatial.core.plain import plain
+from pytest_spatial.results.summary import summarise
+
+FORMAT = 1
+Results = dict[str, Any]
+Tables = Callable[[Sequence[Record]], Iterable[Table]]
+_PARAGRAPH = "\n\n"
+
+
+def compact(case: Record) -> Record:
+    """Holds each text as its paragraphs, interned, so that shared examples are in memory once."""
+    return _with_texts(case, lambda text: [sys.intern(part) for part in text.split(_PARAGRAPH)])
+
+
+def transcript(case: Record) -> list[dict[str, Any]]:
+    """The calls of a compact case, with whole texts."""
+    return list(_with_texts(case, _PARAGRAPH.join)["transcript"])
+
+
+def assemble(
+    cases: Sequence[Record], run: Mapping[str, Any], complete: bool, tables: Mapping[str, Tables]
+) -> Results:
+    """Results from compact cases. `tables` has each benchmark's function of that name."""
+    notes, built = list(run.get("notes", [])), []
+    for name, function in sorted(tables.items()):
+        scored = [c for c in cases if c["benchmark"] == name and c["score"] is not None]
+        try:
+            built += [{"benchmark": name, **plain(t)} for t in (function(scored) if scored else [])]
+        except Exception as error:  # the scores were paid for, so they are still written
+            notes.append(f"The tables of {name} failed: {describe(error)}")
+    return {
+        "format": FORMAT,
+        "complete": complete,
+        "run": {**run, "notes": notes},
+        "summary": summarise(cases),
+        "tables": built,
+        "cases": cases,
+    }
+
+
+def write_results(results: Results, path: Path) -> None:
+    write_output(path, "".join(_lines(results)))
+
+
+def read_results(path: Path) -> Results:
+    """With compact cases."""
+    try:
+        results = json.loads(path.read_bytes())
+        if results["format"] > FORMAT:
+            raise BadInput(f"{path} is from a newer pytest-spatial (format {results['format']})")
+        texts = results.pop("texts", [])
+        results["cases"] = [
+            _with_texts(case, lambda numbers: [texts[n] for n in numbers])
+            for case in results["cases"]
+        ]
+        _ = results["complete"], results["run"], results["summary"]
+    except BadInput:
+        raise
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise BadInput(
+            f"{path} is not a results file as --spatial-json writes it ({describe(error)})"
+        ) from None
+    return dict(results)
+
+
+def _lines(results: Results) -> Iterator[str]:
+    """One case a line, which keeps a diff of two files readable."""
+    numbers: dict[str, int] = {}
+
+    def number(parts: list[str]) -> list[int]:
+        return [numbers.setdefault(part, len(numbers)) for part in parts]
+
+    cases = (_with_texts(case, number) for case in results["cases"])
+    fields = {name: value for name, value in results.items() if name != "cases"}
+    # `numbers` fills as the cases are written, so the texts come last.
+    for at, (name, value) in enumerate({**fields, "cases": cases, "texts": numbers}.items()):
+        yield f'{"," if at else "{"}\n"{name}": '
+        if name in ("summary", "tables", "cases", "texts"):
+            yield "["
+            yield from (f"{',' if n else ''}\n{json.dumps(row)}" for n, row in enumerate(value))
+            yield "\n]"
+        else:
+            yield json.dumps(value)
+    yield "\n}\n"
+
+
+def _with_texts(case: Record, change: Callable[[Any], Any]) -> Record:
+    calls = [
+        {
+            **call,
+            "messages": [{**m, "content": change(m["content"])} for m in call["messages"]],
+            **{name: change(call[name]) for name in ("reply", "thinking") if name in call},
+        }
+        for call in case.get("transcript", [])
+    ]
+    return {**case, "transcript": calls}

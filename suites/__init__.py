@@ -1,0 +1,1 @@
+"""One short test file per paper."""

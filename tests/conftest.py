@@ -1,0 +1,149 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import tests.support.guard  # noqa: F401
+from pytest_spatial.cli import main
+from tests.support.server import Server
+
+ROOT = Path(__file__).parent.parent
+CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
+_OUTSIDE = re.compile(
+    r"(OPENAI|AZURE|ANTHROPIC|GOOGLE|GEMINI|DEEPSEEK|OLLAMA|GITHUB)_|CI$|.*_PROXY$", re.I
+)
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_real_provider(monkeypatch):
+    for name in filter(_OUTSIDE.match, list(os.environ)):
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def server():
+    server = Server()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Published data, which is not ours to ship."""
+    if not os.environ.get("SPATIAL_REFERENCE_DATA"):
+        pytest.skip("SPATIAL_REFERENCE_DATA is not set")
+    return ROOT / os.environ["SPATIAL_REFERENCE_DATA"]
+
+
+@pytest.fixture(scope="session")
+def download():
+    """Fetches a model from the hub in a process of its own, which alone may leave loopback."""
+
+    def download(name):
+        code = (
+            "import sys, huggingface_hub as hub; print(hub.snapshot_download(sys.argv[1], "
+            "allow_patterns=['*.json', 'model.safetensors', '*.txt', '*.model']))"
+        )
+        done = subprocess.run([sys.executable, "-c", code, name], env=env, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
+        return Path(done.stdout.decode().splitlines()[-1])
+
+    env = dict(os.environ)
+    return download
+
+
+@dataclass
+class Ran:
+    ret: int
+    out: str
+    results: dict | None
+    counts: dict
+
+    @property
+    def cases(self):
+        return self.results["cases"]
+
+    @property
+    def outcomes(self):
+        return [case["outcome"] for case in self.cases]
+
+    @property
+    def text(self):
+        """The output with its line breaks undone."""
+        return " ".join(self.out.split())
+
+
+@pytest.fixture
+def spatial(pytester, monkeypatch):
+    """Runs pytest with the real plugin in a new process: spatial("-k", "x", items=2, model="m").
+
+    A keyword is a --spatial-* option; a list repeats it. `suite` copies one of suites/ to run.
+    """
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("PYTEST_PLUGINS", "tests.support.guard")
+    monkeypatch.setenv("XDG_CACHE_HOME", CACHE)  # pytester moves HOME
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("COLUMNS", "100")
+    for name in [name for name in os.environ if name.startswith("PYTEST_XDIST")]:
+        monkeypatch.delenv(name)
+    path = pytester.path / "results.json"
+
+    def arguments(*others, suite=None, **options):
+        if suite:
+            name = f"test_{suite}.py"
+            (pytester.path / name).write_text((ROOT / "suites" / name).read_text())
+            others = (name, *others)
+        flags = [
+            f"--spatial-{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+            for name, values in {"json": path, **options}.items()
+            for value in (values if isinstance(values, list) else [values])
+            if value is not None
+        ]
+        return ["-q", *map(str, others), *flags]
+
+    def run(*others, **options):
+        path.unlink(missing_ok=True)
+        result = pytester.runpytest_subprocess(*arguments(*others, **options), timeout=600)
+        out = result.stdout.str() + "\n" + result.stderr.str()
+        closing = next((line for line in reversed(result.outlines) if " in " in line), "")
+        counts = {word: int(n) for n, word in re.findall(r"(\d+) ([a-z]+)", closing)}
+        return Ran(result.ret, out, _read(path), counts)
+
+    run.arguments = arguments
+    return run
+
+
+@pytest.fixture
+def cli(capsys, tmp_path):
+    """Runs `pytest-spatial`. With json=True, `results` is what --json wrote."""
+
+    def run(*arguments, json=False):
+        path = tmp_path / "cli-out.json"
+        path.unlink(missing_ok=True)
+        try:
+            code = main([*map(str, arguments), *(["--json", str(path)] if json else [])])
+        except SystemExit as exit:
+            code = exit.code
+        captured = capsys.readouterr()
+        return Ran(code, captured.out + captured.err, _read(path), {})
+
+    return run
+
+
+def _read(path):
+    return json.loads(path.read_text()) if path.exists() else None

@@ -1,0 +1,53 @@
+import pytest
+
+HEAVY = [
+    "openai",
+    "anthropic",
+    "google.genai",
+    "clingo",
+    "numpy",
+    "vcr",
+    "torch",
+    "scipy",
+    "pytest_spatial.core.case",
+]
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_project_that_does_not_use_us_does_not_notice(spatial, pytester, workers):
+    pytester.makeconftest("def pytest_addoption(parser): parser.addoption('--model')")
+    pytester.makepyfile(f"""
+        import sys, pytest
+        @pytest.fixture
+        def answer(): return 42
+        def test_plain(answer):
+            assert answer == 42
+            assert not set({HEAVY}) & set(sys.modules)
+    """)
+    before = set(pytester.path.iterdir())
+    ran = spatial(f"-n{workers}", "--model=x", json=None)
+    assert (ran.ret, ran.counts) == (0, {"passed": 1})
+    assert "spatial" not in ran.out
+    written = {path.name for path in set(pytester.path.iterdir()) - before}
+    assert written <= {
+        "__pycache__",
+        ".pytest_cache",
+        "stdout",
+        "stderr",
+        "runpytest-0",
+        ".hypothesis",
+    }
+
+
+def test_options_have_ini_twins(spatial, pytester):
+    pytester.makeini("""
+        [pytest]
+        spatial_strategy = map-asp
+        spatial_set =
+            k=2,3
+            noise=all
+        spatial_items = 7
+        spatial_trials = 1
+    """)
+    ran = spatial(suite="stepgame", items=2)
+    assert [case["level"] for case in ran.cases] == [{"k": k, "noise": "all"} for k in (2, 2, 3, 3)]

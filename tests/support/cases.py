@@ -1,0 +1,32 @@
+"""One case run without pytest, against a scripted model."""
+
+from pytest_spatial.core.attempt import Attempt
+from pytest_spatial.core.case import Case
+from pytest_spatial.core.items import Item
+from pytest_spatial.core.llm import Call, as_reply
+
+
+def run_case(
+    benchmark, strategy, model, *, problem=None, level=None, options=None, index=0, metrics=()
+):
+    """The case's record. `model(messages, role)` gives text or a Reply."""
+    item = None if problem is None else Item(problem)
+    case = Case(benchmark, "scripted", strategy, options or {}, level or {}, 0, index, "0", item)
+
+    def ask(messages, role, temperature):
+        return Call(messages, as_reply(model(messages, role)), role)
+
+    attempt = Attempt(case, case.problem(), ask)
+    attempt.solve(case.solve, attempt.llm)
+    if not attempt.failure:
+        attempt.grade()
+    attempt.measure(metrics)
+    record = attempt.record(case.id)
+    assert record["outcome"] != "error", record["why"]
+    assert "metric_errors" not in record, record["metric_errors"]
+    return record
+
+
+def says(reply):
+    """A model with one reply."""
+    return lambda messages, role: reply
