@@ -23,6 +23,7 @@ OPTIONS = {
     "concurrency": ("int", "N", "calls in flight over the whole run (default 16)"),
     "timeout": ("float", "SECONDS", "wait for one reply before trying again (default 600)"),
     "json": ("path", "PATH", "write the results file"),
+    "html": ("path", "PATH", "write the report, one self-contained page"),
     "strict": ("flag", "", "a wrong answer fails its case"),
 }
 _INI_TYPES: dict[str, Any] = {"list": "linelist", "flag": "bool", "int": "int", "float": "float"}

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.files import check_writable
+from pytest_spatial.core.files import check_outputs
 from pytest_spatial.core.parameters import json_or_text
 from pytest_spatial.core.selection import Selection, parse_settings, require_known
 from pytest_spatial.models.cassette import Mode
@@ -64,8 +64,9 @@ def read_settings(config: pytest.Config) -> Settings:
             raise BadInput(f"--spatial-{name} must be above 0, not {given[name]}")
     if given.get("concurrency", 1) > 4096:
         raise BadInput("--spatial-concurrency is at most 4096")
-    if "json" in given and not hasattr(config, "workerinput"):
-        check_writable(given["json"])
+    if not hasattr(config, "workerinput"):
+        outputs = [given.get("json"), given.get("html")]
+        check_outputs(outputs, [given[name] for name in ("data", "baseline") if name in given])
     base_url = _base_url(given.get("base-url"))
     models = list(dict.fromkeys(full_name(name, bool(base_url)) for name in _split(given, "model")))
     preset = given.get("preset", "quick" if models else "demo").lower()

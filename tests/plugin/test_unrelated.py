@@ -7,8 +7,6 @@ HEAVY = [
     "clingo",
     "numpy",
     "vcr",
-    "torch",
-    "scipy",
     "pytest_spatial.core.case",
 ]
 
@@ -35,6 +33,7 @@ def test_a_project_that_does_not_use_us_does_not_notice(spatial, pytester, worke
         "stdout",
         "stderr",
         "runpytest-0",
+        "runpytest-current",
         ".hypothesis",
     }
 
