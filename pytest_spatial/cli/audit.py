@@ -13,7 +13,7 @@ from pytest_spatial.core.benchmark import Benchmark
 from pytest_spatial.core.files import check_outputs, write_output
 from pytest_spatial.core.items import Item, Status
 from pytest_spatial.core.plain import count, plain
-from pytest_spatial.results.terminal import one_line
+from pytest_spatial.results.layout import one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

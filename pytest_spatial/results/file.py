@@ -3,15 +3,17 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from pytest_spatial.core.attempt import describe
+from pytest_spatial.core.attempt import SCORED, describe
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.figures import Table
 from pytest_spatial.core.files import write_output
 from pytest_spatial.core.plain import plain
+from pytest_spatial.results.pairing import model_comparisons, with_identity
 from pytest_spatial.results.summary import summarise
 
 FORMAT = 1
@@ -46,6 +48,7 @@ def assemble(
         "complete": complete,
         "run": {**run, "notes": notes},
         "summary": summarise(cases),
+        "comparisons": plain(model_comparisons(cases)),
         "tables": built,
         "cases": cases,
     }
@@ -63,10 +66,10 @@ def read_results(path: Path) -> Results:
             raise BadInput(f"{path} is from a newer pytest-spatial (format {results['format']})")
         texts = results.pop("texts", [])
         results["cases"] = [
-            _with_texts(case, lambda numbers: [texts[n] for n in numbers])
-            for case in results["cases"]
+            _with_texts(with_identity(case, index), lambda numbers: [texts[n] for n in numbers])
+            for index, case in enumerate(results["cases"])
         ]
-        _ = results["complete"], results["run"], results["summary"]
+        _check_fields(results)
     except BadInput:
         raise
     except OSError as error:
@@ -76,6 +79,19 @@ def read_results(path: Path) -> Results:
             f"{path} is not a results file as --spatial-json writes it ({describe(error)})"
         ) from None
     return dict(results)
+
+
+def _check_fields(results: Results) -> None:
+    itemgetter("complete", "summary")(results)
+    itemgetter("seed", "roles", "params", "live_calls", "replayed_calls")(results["run"])
+    for case in results["cases"]:
+        itemgetter("id", "model", "benchmark", "strategy", "level", "options", "trial", "calls")(
+            case
+        )
+        if case["outcome"] not in SCORED:
+            case["score"] = None
+        elif not 0 <= case["score"] <= 1:
+            raise ValueError(f"{case['id']} has the score {case['score']}")
 
 
 def _lines(results: Results) -> Iterator[str]:

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pytest_spatial.core.case import NO_MODEL
-from pytest_spatial.core.plain import count, printable, shorten, show_settings
+from pytest_spatial.core.plain import count, shorten, show_settings
 from pytest_spatial.results.file import Results
+from pytest_spatial.results.layout import WIDTH, align, cell, one_line, wrap
+from pytest_spatial.results.verdict import comparison_tables, paired_lines
 
-WIDTH = 100
 _HEADER = ("level", "n", "trials", "accuracy", "95% CI", "guess", "unp", "cut", "err", "tokens")
 _TRIALS_A_LINE = 3
 _SPREADS = {
@@ -34,35 +35,23 @@ def report(results: Results) -> list[str]:
         for table in results.get("tables", []):
             if table["benchmark"] == benchmark and table["rows"]:
                 lines += [*_paper_table(table), ""]
-    for paragraph in _footer(results):
+    lines += paired_lines(comparison_tables(results))
+    for paragraph in footer(results):
         lines += wrap(paragraph)
     return lines
 
 
-def wrap(text: str) -> list[str]:
-    return textwrap.wrap(one_line(text), WIDTH, break_long_words=False, break_on_hyphens=False)
+def level_label(row: Mapping[str, Any]) -> str:
+    return "all" if row["level"] is None else show_settings(row["level"]) or "default"
 
 
-def one_line(text: str) -> str:
-    return printable(text).replace("\n", "\\n")
-
-
-def cell(value: str | float | None) -> str:
-    if isinstance(value, float):
-        return f"{value:.3f}" if abs(value) < 10 else f"{value:.1f}"
-    return "-" if value is None else one_line(str(value))
-
-
-def align(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
-    """Pads the columns; the first `left` hold text. A row of one cell is a heading."""
-    full = [row for row in rows if len(row) > 1]
-    widths = [max(map(len, column)) for column in itertools.zip_longest(*full, fillvalue="")]
+def figures(row: Mapping[str, Any]) -> list[str]:
+    """The accuracy with its spread, the interval, and the guess."""
+    spread = row.get("spread", row["half_range"])
     return [
-        "  ".join(
-            text.ljust(width) if at < left else text.rjust(width)
-            for at, (text, width) in enumerate(zip(row, widths or [0], strict=False))
-        ).rstrip()
-        for row in rows
+        cell(row["accuracy"]) + ("" if spread is None else f" ± {spread:.3f}"),
+        "{:.2f}-{:.2f}".format(*row["interval"]) if row["interval"] else "-",
+        "-" if row["guess"] is None else f"{row['guess']:.2f}",
     ]
 
 
@@ -83,20 +72,17 @@ def _accuracy_table(rows: Sequence[Mapping[str, Any]]) -> list[str]:
 
 def _accuracy_rows(row: Mapping[str, Any]) -> Iterator[Sequence[str]]:
     """Long levels and many trials continue on further lines."""
-    level = "all" if row["level"] is None else show_settings(row["level"]) or "default"
+    level = level_label(row)
     labels = textwrap.wrap(one_line(level), 20, initial_indent="  ", subsequent_indent="   ")
     trials = [
         " ".join(f"{value:.2f}" for value in row["trials"][at : at + _TRIALS_A_LINE])
         for at in range(0, len(row["trials"]), _TRIALS_A_LINE)
     ] or ["-"]
-    accuracy = cell(row["accuracy"]) + ("" if row["spread"] is None else f" ± {row['spread']:.3f}")
     yield [
         labels[0],
         str(row["n"]),
         trials[0],
-        accuracy,
-        "{:.2f}-{:.2f}".format(*row["interval"]) if row["interval"] else "-",
-        "-" if row["guess"] is None else f"{row['guess']:.2f}",
+        *figures(row),
         *(str(row["outcomes"][outcome]) for outcome in ("unparsed", "truncated", "error")),
         f"{_rounded(row['prompt_tokens'])}+{_rounded(row['completion_tokens'])}",
     ]
@@ -128,12 +114,12 @@ def _paper_table(table: Mapping[str, Any]) -> Iterator[str]:
     yield from wrap(table["note"])
 
 
-def _footer(results: Results) -> Iterator[str]:
+def footer(results: Results, legend: bool = True) -> Iterator[str]:
     run, summary, cases = results["run"], results["summary"], results["cases"]
     if summary:
-        methods = sorted({row["spread_method"] for row in summary if row["spread_method"]})
+        methods = sorted({row.get("spread_method") for row in summary} - {None})
         spread = ", or ".join(_SPREADS[method] for method in methods)
-        yield (f"± is {spread}. " if spread else "One trial shows no spread. ") + _LEGEND
+        yield (f"± is {spread}. " if spread else "One trial shows no spread. ") + _LEGEND * legend
     calls = f"{run['live_calls']:,} live, {run['replayed_calls']:,} replayed"
     yield f"Seed {run['seed']}. Calls: {calls}."
     if run["roles"]:

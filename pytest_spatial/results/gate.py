@@ -1,0 +1,166 @@
+"""The gate's verdict. docs/gate.md gives the rules and how often they err."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist, fmean
+from typing import Any
+
+from pytest_spatial.core.case import NO_MODEL
+from pytest_spatial.core.errors import BadInput
+from pytest_spatial.core.plain import count
+from pytest_spatial.core.statistics import tango_bound
+from pytest_spatial.results.baseline import is_whole, matches
+from pytest_spatial.results.file import Results
+from pytest_spatial.results.pairing import Pair, Paired, by_model, by_strategy, compare, holm, pair
+
+ALPHA = 0.05
+REGRESSED, INCONCLUSIVE = 10, 11
+
+
+@dataclass(frozen=True)
+class Rules:
+    margin: float = 0.05
+    min_accuracy: float | None = None
+    common: bool = False  # compare the cases that both runs have, whatever else the baseline has
+    allow_inconclusive: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.margin < 1:
+            raise BadInput(f"the margin is a share from 0 to 1, such as 0.05, not {self.margin:g}")
+        if not 0 <= (self.min_accuracy or 0) <= 1:
+            raise BadInput(f"the least accuracy is from 0 to 1, not {self.min_accuracy:g}")
+
+
+@dataclass(frozen=True)
+class _Test:
+    model: str
+    group: str
+    is_overall: bool
+    result: Paired
+
+    @property
+    def name(self) -> str:
+        return self.group if self.model == NO_MODEL else f"{self.model}, {self.group}"
+
+
+def judge(baseline: Results | None, candidate: Results, rules: Rules) -> dict[str, Any]:
+    """What the results file holds under `gate`."""
+    tests, pairs, missing = _compare(baseline, candidate)
+    # A test with no differing problem cannot reject, so it takes no share of the level.
+    live = [test for test in tests if test.result.lost or test.result.gained]
+    adjusted = dict(zip(live, holm([test.result.p_drop for test in live]), strict=True))
+    drops = [test for test in live if adjusted[test] <= ALPHA]
+    regressions = [test for test in drops if test.result.drop_bound > rules.margin]
+    unsure = [t for t in tests if t.is_overall and t.result.drop_bound > rules.margin]
+
+    whole = is_whole(candidate) and any(case["score"] is not None for case in candidate["cases"])
+    whole = whole and bool(pairs or not baseline)
+    below = list(_under_floor(candidate, rules.min_accuracy)) if whole else []
+    doubts = [] if whole else ["The run is empty or incomplete, and such a run never passes."]
+    if whole and missing and not rules.common:
+        doubts.append(
+            f"{count(missing, 'case')} that the gate needs went unscored. To judge by the rest, "
+            "add --spatial-common (--common)."
+        )
+    if whole and not regressions:
+        doubts += [_unsettled(test, rules.margin) for test in unsure]
+
+    verdict, code = "held", 0
+    if regressions or below:
+        verdict, code = "regressed" if regressions else "under the floor", REGRESSED
+    elif doubts:
+        verdict, code = "inconclusive", 0 if whole and rules.allow_inconclusive else INCONCLUSIVE
+    reasons = [f"{_fell(test)}, which may be more than the margin." for test in regressions]
+    reasons += [*below, *doubts]
+    if verdict == "held":
+        reasons += _held(tests, rules)
+    reasons += [f"{_fell(t)}: real, but within the margin." for t in drops if t not in regressions]
+    run = candidate["run"]
+    if run.get("replayed_calls") and not run.get("live_calls"):
+        reasons.append("Every call was replayed, so this cannot show drift in a hosted model.")
+    return {
+        "verdict": verdict,
+        "exit_code": code,
+        "reasons": reasons,
+        **vars(rules),
+        "tests": [
+            {
+                "model": t.model,
+                "group": t.group,
+                **vars(t.result),
+                "p_adjusted": adjusted.get(t, 1.0),
+            }
+            for t in tests
+        ],
+        "lost": [after["id"] for before, after in pairs if after["score"] < before["score"]],
+        "gained": [after["id"] for before, after in pairs if after["score"] > before["score"]],
+    }
+
+
+def problems_needed(lost: float, gained: float, margin: float, start: int = 10) -> int | None:
+    """About how many problems give a verdict, at these shares lost and gained."""
+    z = NormalDist().inv_cdf(1 - ALPHA)
+    n = float(start)
+    while n < 10**7:
+        n *= 1.05
+        significant = (lost - gained) * n - 1 > z * math.sqrt((lost + gained) * n)
+        if significant or tango_bound(lost * n, gained * n, math.ceil(n)) <= margin:
+            step = 10 ** max(0, int(math.log10(n)) - 1)
+            return int(math.ceil(n / step) * step)
+    return None
+
+
+def _compare(baseline: Results | None, candidate: Results) -> tuple[list[_Test], list[Pair], int]:
+    """The tests, all pairs, and how many cases that should have a score have none."""
+    if not baseline:
+        return [], [], sum(case["score"] is None for case in candidate["cases"])
+    tests: list[_Test] = []
+    everything: list[Pair] = []
+    missing = 0
+    for match in matches(baseline["cases"], candidate["cases"]):
+        pairs = pair(match.before, match.after)
+        missing += sum(case["score"] is not None for case in match.before) - len(pairs)
+        groups = by_strategy(pairs)
+        # Solvers would dilute the overall figure, so they make it only where there is no other.
+        calling = {name for name, group in groups.items() if any(b["calls"] for _, b in group)}
+        counted = calling or (set() if match.model == NO_MODEL and tests else set(groups))
+        if len(counted) > 1:
+            overall = [p for name, group in groups.items() if name in counted for p in group]
+            tests.append(_Test(match.model, "overall", True, compare(overall)))
+        tests += [_Test(match.model, n, counted == {n}, compare(g)) for n, g in groups.items()]
+        everything += pairs
+    return tests, everything, missing
+
+
+def _under_floor(candidate: Results, floor: float | None) -> Iterator[str]:
+    scored = [case for case in candidate["cases"] if case["score"] is not None]
+    for model, cases in (by_model(scored) or {"The run": scored}).items():
+        accuracy = fmean(case["score"] for case in cases)
+        if floor is not None and accuracy < floor - 1e-12:
+            yield f"{model} scored {accuracy:.3f}, under the floor of {floor:g}."
+
+
+def _fell(test: _Test) -> str:
+    return f"{test.name} fell by {-test.result.difference:.3f}"
+
+
+def _unsettled(test: _Test, margin: float) -> str:
+    result = test.result
+    needed = problems_needed(result.lost_share, result.gained_share, margin, result.n)
+    advice = f"About {needed:,} would settle it" if needed else "No number would settle it"
+    return (
+        f"{test.name}: {count(result.n, 'problem')} show no regression, but allow a drop of up to "
+        f"{result.drop_bound:.3f}, over the margin of {margin:g}. {advice} at these rates."
+    )
+
+
+def _held(tests: Sequence[_Test], rules: Rules) -> Iterator[str]:
+    for test in tests:
+        if test.is_overall:
+            yield (
+                f"{test.name}: any drop is at most {max(0, test.result.drop_bound):.3f} "
+                f"(one-sided 95%), within the margin of {rules.margin:g}."
+            )
+    if rules.min_accuracy is not None:
+        yield f"The accuracy is at least {rules.min_accuracy:g}."

@@ -1,0 +1,61 @@
+"""The results as Markdown, for the summary page of a GitHub Actions job."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from pytest_spatial.core.errors import BadInput
+from pytest_spatial.core.plain import count, show_settings
+from pytest_spatial.results import terminal, verdict
+from pytest_spatial.results.file import Results
+from pytest_spatial.results.layout import one_line
+
+_HEADER = ("model", "benchmark", "strategy", "level", "n", "accuracy", "95% CI", "guess")
+
+
+def write_step_summary(results: Results) -> None:
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with open(path, "a", encoding="utf-8") as file:
+                file.write(markdown(results))
+        except OSError as error:
+            raise BadInput(f"cannot write GITHUB_STEP_SUMMARY ({path}): {error.strerror}") from None
+
+
+def markdown(results: Results) -> str:
+    return "\n\n".join(_blocks(results)) + "\n\n"
+
+
+def _blocks(results: Results) -> Iterator[str]:
+    gate = results.get("gate")
+    yield "## pytest-spatial" + (f": {gate['verdict']}" if gate else "")
+    tables = list(verdict.comparison_tables(results))
+    if gate:
+        yield from map(_text, gate["reasons"])
+        tables[:0] = verdict.gate_tables(results)
+    for title, rows in tables:
+        yield from (_text(title), _table(verdict.PAIRED_HEADER, rows))
+    if gate and (commands := verdict.lost_commands(results)):
+        shown = f", of which the first {len(commands)}" if len(commands) < len(gate["lost"]) else ""
+        yield f"{count(len(gate['lost']), 'case')} lost{shown}:"
+        yield "\n".join(f"    {command}" for command in commands)  # no text can close an indent
+    yield _table(_HEADER, map(_summary_cells, results["summary"]))
+    yield from map(_text, terminal.footer(results, legend=False))
+
+
+def _summary_cells(row: Results) -> list[str]:
+    strategy = f"{row['strategy']} {show_settings(row['options'])}".strip()
+    level = terminal.level_label(row)
+    return [row["model"], row["benchmark"], strategy, level, str(row["n"]), *terminal.figures(row)]
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = ["| " + " | ".join(map(_text, row)) + " |" for row in (header, *rows)]
+    return "\n".join([lines[0], "|" + "---|" * len(header), *lines[1:]])
+
+
+def _text(text: str) -> str:
+    # Entities and not backslashes, so that a bar stays inside its cell in every renderer.
+    return re.sub(
+        r"[\\`*_\[\]<>|&~#$@]|:(?=//)", lambda found: f"&#{ord(found[0])};", one_line(text)
+    )

@@ -1,0 +1,152 @@
+"""Two runs compared on the same problems. The problem is the unit of evidence."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.case import NO_MODEL
+from pytest_spatial.core.plain import digest
+from pytest_spatial.core.statistics import paired_interval, upper_bound
+
+Pair = tuple[Record, Record]  # before, after
+Identity = tuple[str, str, str, int]
+RESAMPLES = 9999
+
+
+@dataclass(frozen=True)
+class Paired:
+    """`difference` is after minus before. `lost` and `gained` count problems."""
+
+    n: int
+    before: float
+    after: float
+    difference: float
+    interval: tuple[float, float]
+    drop_bound: float  # one-sided 95% upper bound on the drop
+    p_drop: float  # one-sided
+    p_value: float  # two-sided
+    lost: int
+    gained: int
+    lost_share: float  # of the score, by which a fractional loss counts in part
+    gained_share: float
+
+
+def by_identity(cases: Iterable[Record]) -> dict[Identity, Record]:
+    """A problem that a run holds twice pairs up in order."""
+    seen: Counter[tuple[str, str, str]] = Counter()
+    found = {}
+    for case in cases:
+        key = case["benchmark"], case["strategy"], case["key"]
+        found[*key, seen[key]] = case
+        seen[key] += 1
+    return found
+
+
+def pair(before: Iterable[Record], after: Iterable[Record]) -> list[Pair]:
+    """The cases that both sides scored. Each side is one model's."""
+    old, new = by_identity(before), by_identity(after)
+    both = ((old[key], case) for key, case in new.items() if key in old)
+    return [(a, b) for a, b in both if a["score"] is not None and b["score"] is not None]
+
+
+def compare(pairs: Sequence[Pair]) -> Paired:
+    """A problem put to several strategies counts once, with its mean scores."""
+    problems = defaultdict(list)
+    for before, after in pairs:
+        problems[after["benchmark"], after["problem_id"]].append((before["score"], after["score"]))
+    means = [[fmean(side) for side in zip(*scores, strict=True)] for scores in problems.values()]
+    changes = [round(after - before, 12) for before, after in means]
+    p_drop, p_gain = _p_values([change for change in changes if change])
+    return Paired(
+        n=len(changes),
+        before=fmean(before for before, _ in means),
+        after=fmean(after for _, after in means),
+        difference=fmean(changes),
+        interval=paired_interval(changes),
+        drop_bound=upper_bound([-change for change in changes]),
+        p_drop=p_drop,
+        p_value=min(1.0, 2 * min(p_drop, p_gain)),
+        lost=sum(change < 0 for change in changes),
+        gained=sum(change > 0 for change in changes),
+        lost_share=fmean(max(0, -change) for change in changes),
+        gained_share=fmean(max(0, change) for change in changes),
+    )
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted so that each can be held against the level of the whole family."""
+    adjusted, highest = [1.0] * len(p_values), 0.0
+    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[at]))
+        adjusted[at] = highest
+    return adjusted
+
+
+def by_model(cases: Iterable[Record]) -> dict[str, list[Record]]:
+    """Without the strategies that use no model."""
+    models = defaultdict(list)
+    for case in cases:
+        if case["model"] != NO_MODEL:
+            models[case["model"]].append(case)
+    return dict(models)
+
+
+def by_strategy(pairs: Iterable[Pair]) -> dict[str, list[Pair]]:
+    groups = defaultdict(list)
+    for before, after in pairs:
+        groups[f"{after['benchmark']} {after['strategy']}"].append((before, after))
+    return dict(sorted(groups.items()))
+
+
+def model_comparisons(cases: Sequence[Record]) -> list[dict[str, Any]]:
+    """Each two models of one run, overall and by benchmark and strategy."""
+    rows = []
+    for (first, a), (second, b) in itertools.combinations(sorted(by_model(cases).items()), 2):
+        if pairs := pair(a, b):
+            groups = by_strategy(pairs)
+            parts = {"overall": pairs, **groups} if len(groups) > 1 else groups
+            names = {"before_model": first, "after_model": second}
+            rows += [{**names, "group": name, **vars(compare(p))} for name, p in parts.items()]
+    for row, p in zip(rows, holm([row["p_value"] for row in rows]), strict=True):
+        row["p_adjusted"] = p
+    return rows
+
+
+def with_identity(case: Record, index: int) -> Record:
+    """Adds what pairing needs to a case that has only the fields which the format fixes."""
+    if "key" in case:
+        return case
+    key = digest([case["options"], case["level"], case["problem"]])
+    return {**case, "key": key, "problem_id": digest(case["problem"]), "index": index}
+
+
+def _p_values(changes: Sequence[float]) -> tuple[float, float]:
+    """Of a drop and of a gain, were each change as likely to have gone the other way."""
+    if not changes:
+        return 1.0, 1.0
+    import numpy
+    from scipy import stats
+
+    if len({abs(change) for change in changes}) == 1:  # exact McNemar
+        lost = sum(change < 0 for change in changes)
+        drop, gain = (
+            stats.binomtest(lost, len(changes), alternative=a) for a in ("greater", "less")
+        )
+        return float(drop.pvalue), float(gain.pvalue)
+    drop, gain = (
+        stats.permutation_test(
+            [sorted(changes)],  # sorted and seeded, so that a verdict can be repeated
+            numpy.mean,
+            permutation_type="samples",
+            alternative=alternative,
+            n_resamples=RESAMPLES,
+            batch=1 + 1_000_000 // len(changes),
+            rng=0,
+        )
+        for alternative in ("less", "greater")
+    )
+    return float(drop.pvalue), float(gain.pvalue)
