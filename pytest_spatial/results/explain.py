@@ -1,13 +1,16 @@
 """One case for a person to read: what went wrong, and the command that runs it again."""
 
+import json
 import shlex
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.plain import printable, shorten
 
 _BUNDLED = "pytest_spatial.suites."
+_LONGEST_TEXT = 6000  # characters; pytest holds each explanation to the end of the run
+_LONGEST_LINE = 88
 
 
 def rerun_command(case: Record, arguments: Sequence[str]) -> str:
@@ -22,10 +25,59 @@ def reason(case: Record) -> str:
 
 def explain(case: Record, arguments: Sequence[str]) -> str:
     """For a case with whole texts."""
-    lines = [printable(f"{case['outcome']}: {case['why']}")]
+    why = clip(f"{case['outcome']}: {case['why']}", _LONGEST_TEXT)
+    lines = [printable(why).replace("\n", "\n  ")]
     if case["score"] is not None:
-        lines += [f"expected: {case['expected']}", f"answer:   {case['answer']}"]
-        if case["transcript"]:
-            lines += ["reply:", textwrap.indent(case["transcript"][-1]["reply"], "  | ")]
-        lines.append(f"rerun: {rerun_command(case, arguments)}")
-    return printable("\n".join(lines))
+        for name, text in _facts(case):
+            lines += _field(name, text)
+        lines.append(printable(f"rerun: {rerun_command(case, arguments)}"))
+    return "\n".join(lines)
+
+
+def as_text(value: Any) -> str:
+    """A problem or an answer: a field a line, and a list of sentences a sentence a line."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, dict) and value:
+        texts = {name: as_text(item) for name, item in value.items()}
+        return "\n".join(
+            f"{name}:" + (f"\n{text}".replace("\n", "\n  ") if "\n" in text else f" {text}")
+            for name, text in texts.items()
+        )
+    if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+        return ("\n" if any(" " in item for item in value) or _is_grid(value) else ", ").join(value)
+    line = json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list) and len(line) > _LONGEST_LINE and isinstance(value[0], dict):
+        return "\n".join(json.dumps(item, ensure_ascii=False) for item in value)
+    return line
+
+
+def clip(text: str, limit: int) -> str:
+    """Keeps both ends, since a reply's answer is at one of them."""
+    if len(text) <= limit + 40:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
+
+
+def _is_grid(rows: Sequence[str]) -> bool:
+    return len({len(row) for row in rows}) == 1 and not "".join(rows).isalpha()
+
+
+def _facts(case: Record) -> Iterator[tuple[str, str]]:
+    yield "problem", as_text(case["problem"])
+    if case["expected"] is not None:
+        yield "expected", as_text(case["expected"])
+    yield "answer", "(none)" if case["answer"] is None else as_text(case["answer"])
+    if calls := [call for call in case["transcript"] if not call.get("metric")]:
+        yield "reply" if len(calls) == 1 else f"reply {len(calls)} (the last)", calls[-1]["reply"]
+    if picture := case.get("picture"):
+        yield "picture", "\n".join(filter(None, [picture["text"], picture["caption"]]))
+
+
+def _field(name: str, text: str) -> list[str]:
+    """The margin keeps a model's line from passing for ours, or for a CI runner's command."""
+    lines = printable(clip(text, _LONGEST_TEXT)).split("\n")
+    if len(lines) == 1:
+        return [f"{name + ':':9} {lines[0] or '(empty)'}"]
+    return [f"{name}:", *(f"  | {line}".rstrip() for line in lines)]

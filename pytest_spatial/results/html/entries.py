@@ -1,0 +1,80 @@
+"""The results files of a report, split into entries: one model with one strategy."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.case import NO_MODEL
+from pytest_spatial.core.plain import show_settings
+from pytest_spatial.results.file import Results
+from pytest_spatial.results.summary import case_order, summarise
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # tells the files of a report apart
+    results: Results
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    source: Source
+    benchmark: str
+    model: str  # with the file's name, where two files would otherwise give the same entry
+    strategy: str  # with its options
+    cases: Sequence[Record]
+    levels: Sequence[Mapping[str, Any]]  # rows of the summary
+    overall: Mapping[str, Any]
+
+    @property
+    def uses_model(self) -> bool:
+        return bool(self.overall["model"] != NO_MODEL)
+
+    @property
+    def label(self) -> str:
+        return f"{self.model} · {self.strategy}"
+
+    @property
+    def scored(self) -> list[Record]:
+        return [case for case in self.cases if case["score"] is not None]
+
+    @property
+    def tokens(self) -> float:
+        """The mean of a scored case."""
+        used = [case["prompt_tokens"] + case["completion_tokens"] for case in self.scored]
+        return float(sum(used) / max(1, len(used)))
+
+
+def split(sources: Sequence[Source]) -> list[Entry]:
+    """Files are never pooled: the same name on another day may be another model."""
+    entries = list({_identity(e): e for source in sources for e in _entries(source)}.values())
+    times = Counter((e.benchmark, e.model, e.strategy) for e in entries)
+    repeated = {model for (_, model, _), n in times.items() if n > 1}
+    named = [
+        replace(e, model=f"{e.model} ({e.source.name})") if e.model in repeated else e
+        for e in entries
+    ]
+    return sorted(named, key=lambda e: (e.benchmark, not e.uses_model, e.overall["model"]))
+
+
+def _identity(entry: Entry) -> object:
+    """A strategy with no model that did the same in several files is shown once."""
+    if entry.uses_model:
+        return entry
+    return entry.benchmark, entry.strategy, *((c["key"], c["score"]) for c in entry.cases)
+
+
+def _entries(source: Source) -> Iterator[Entry]:
+    def group(case: Record) -> tuple[str, str, str]:
+        strategy = f"{case['strategy']} {show_settings(case['options'])}".strip()
+        return case["benchmark"], case["model"], strategy
+
+    ordered = sorted(source.results["cases"], key=case_order)
+    for (benchmark, model, strategy), members in itertools.groupby(ordered, group):
+        cases = list(members)
+        *levels, overall = summarise(cases)
+        name = "no model" if model == NO_MODEL else model
+        yield Entry(source, benchmark, name, strategy, cases, levels, overall)
