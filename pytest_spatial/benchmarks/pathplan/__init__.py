@@ -1,0 +1,58 @@
+"""Path planning with S2RCQL and its baselines. See docs/pathplan.md."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pytest_spatial.benchmarks.pathplan import data, figures, metrics, strategies
+from pytest_spatial.benchmarks.pathplan.oracle import audit, oracle
+from pytest_spatial.benchmarks.pathplan.problems import generate
+from pytest_spatial.benchmarks.pathplan.replies import parse
+from pytest_spatial.core.benchmark import Benchmark, Preset
+
+_SMALL: dict[str, Sequence[Any]] = {"size": [5]}
+_PAPER_MAZES = {5: 30, 7: 20, 10: 10}
+_PAPER_RUNS: list[tuple[list[str], dict[str, Sequence[Any]]]] = [
+    (["s2rcql", "q-learning"], {}),
+    (["naive", "cot", "tot", "react", "rememberer"], {"s2r": [False, True]}),
+    (["s2rcql"], {"s2r": [False]}),
+    (["s2rcql"], {"curriculum": ["hand", "none"]}),
+]
+
+pathplan = Benchmark(
+    "pathplan",
+    generate,
+    levels={"size": range(3, 11), "detour": [False, True]},
+    strategies={
+        "naive": strategies.naive,
+        "cot": strategies.cot,
+        "tot": strategies.tot,
+        "react": strategies.react,
+        "rememberer": strategies.rememberer,
+        "s2rcql": strategies.s2rcql,
+        "q-learning": strategies.q_learning,
+    },
+    oracle=oracle,
+    parse=parse,
+    read=data.read,
+    row=data.to_row,
+    audit=audit,
+    metrics={"extraction": metrics.extraction, "learning": metrics.learning},
+    tables=figures.tables,
+    draw=figures.draw,
+    presets={
+        "demo": [
+            Preset(["naive", "cot", "q-learning"], _SMALL, items=1),
+            Preset(["naive"], {**_SMALL, "s2r": [True]}, items=1),
+            Preset(["s2rcql"], {**_SMALL, "episodes": [2], "max_steps": [12]}, items=1, trials=1),
+        ],
+        "quick": [
+            Preset(["naive", "cot", "q-learning"], _SMALL),
+            Preset(["naive"], {**_SMALL, "s2r": [True]}),
+        ],
+        "paper": [
+            Preset(names, {"size": [size], **options}, items=mazes // 5, trials=5)
+            for size, mazes in _PAPER_MAZES.items()
+            for names, options in _PAPER_RUNS
+        ],
+    },
+)

@@ -1,0 +1,94 @@
+"""The paper's tables and learning curves, and a path drawn on its grid."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from pytest_spatial.benchmarks.grids import Cell
+from pytest_spatial.benchmarks.pathplan.episodes import Route
+from pytest_spatial.benchmarks.pathplan.grid import as_text
+from pytest_spatial.benchmarks.pathplan.oracle import as_route, first_illegal, solve
+from pytest_spatial.benchmarks.pathplan.problems import Maze
+from pytest_spatial.benchmarks.tabulate import accuracy, grouped, mean_metric, run_label
+from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.figures import Picture, Shape, Table
+from pytest_spatial.core.plain import show_settings
+
+_CURVE_POINTS = 30
+
+
+def tables(cases: Sequence[Record]) -> Iterator[Table]:
+    label = run_label(cases)
+    for level, at_level in grouped(cases, lambda case: show_settings(case["level"])).items():
+        runs = grouped(at_level, label)
+        yield Table(
+            f"Success and optimality (Tables 1 and 2): {level}",
+            ["", "success", "optimality", "illegal", "calls"],
+            [(name, *_rates(run)) for name, run in runs.items()],
+            "Optimality is the share of successes that are shortest. Illegal moves (of the scored "
+            "walk) and calls are means per maze.",
+        )
+        learners = {n: run for n, run in runs.items() if any("curve" in c["metrics"] for c in run)}
+        if learners:
+            yield _curves(level, learners, optimality=False)
+            yield _curves(level, learners, optimality=True)
+
+
+def _rates(run: Sequence[Record]) -> list[float | None]:
+    means = [mean_metric(run, name) for name in ("optimal", "illegal_moves")]
+    return [accuracy(run), *means, fmean(case["calls"] for case in run)]
+
+
+def _curves(level: str, runs: dict[str, list[Record]], optimality: bool) -> Table:
+    def rate(run: Sequence[Record], episode: int) -> float | None:
+        curves = [case["metrics"].get("curve", [None]) for case in run]
+        if episode > max(map(len, curves)):
+            return None
+        # A learner that stopped early keeps its last result.
+        steps = [curve[min(episode, len(curve)) - 1] for curve in curves]
+        best = [n == c["metrics"]["shortest"] for n, c in zip(steps, run, strict=True) if n]
+        return (fmean(best) if best else None) if optimality else len(best) / len(run)
+
+    last = max(len(case["metrics"].get("curve", ())) for run in runs.values() for case in run)
+    episodes = range(last, 0, -last // _CURVE_POINTS)[::-1]
+    return Table(
+        f"{'Optimality' if optimality else 'Success'} by episode (Figures 5 and 6): {level}",
+        ["episode", *runs],
+        [(episode, *(rate(run, episode) for run in runs.values())) for episode in episodes],
+        "" if optimality else "An episode of the curriculum is no success from the true start.",
+        chart="line",
+    )
+
+
+def draw(problem: Maze, answer: Route | Sequence[Cell] | None) -> Picture:
+    solution = solve(problem)
+    grid, given = solution.grid, as_route(answer).path if answer else ()
+    illegal = first_illegal(grid, given)
+    walked = [cell for cell in given[:illegal] if grid.holds(cell)]
+
+    def points(*cells: Cell) -> list[tuple[float, float]]:
+        # A move far off the grid would shrink the picture to nothing.
+        return [(max(-1, min(c, grid.columns)), max(-1, min(r, grid.rows))) for r, c in cells]
+
+    bottom, right = grid.rows - 0.5, grid.columns - 0.5
+    shapes = [
+        Shape("line", [(-0.5, r - 0.5), (right, r - 0.5)], "faint") for r in range(grid.rows + 1)
+    ]
+    shapes += [
+        Shape("line", [(c - 0.5, -0.5), (c - 0.5, bottom)], "faint")
+        for c in range(grid.columns + 1)
+    ]
+    corners = (-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)
+    shapes += [Shape("polygon", [(c + x, r + y) for x, y in corners]) for r, c in grid.obstacles]
+    shapes.append(Shape("line", points(*solution.path), "truth"))
+    if walked:  # a little aside, so that it does not hide the true path
+        shapes.append(Shape("line", [(x + 0.12, y + 0.12) for x, y in points(*walked)], "answer"))
+    marks = {cell: "o" for cell in walked if cell not in (grid.start, grid.goal)}
+    if illegal:
+        shapes.append(Shape("line", points(*given[illegal - 1 : illegal + 1]), "fault"))
+        marks[given[illegal]] = "X"
+    shapes += [
+        Shape("label", points(grid.start), text="S"),
+        Shape("label", points(grid.goal), text="G"),
+    ]
+    caption = "From S to G round the obstacles (#): the walk (o), up to any illegal move (X)."
+    return Picture(as_text(grid, marks), shapes, caption)

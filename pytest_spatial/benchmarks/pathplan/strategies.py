@@ -1,0 +1,239 @@
+"""The paper's methods."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pytest_spatial.benchmarks.grids import Cell
+from pytest_spatial.benchmarks.pathplan import prompts
+from pytest_spatial.benchmarks.pathplan.curricula import Curriculum, waypoints
+from pytest_spatial.benchmarks.pathplan.episodes import Route, Step, walk
+from pytest_spatial.benchmarks.pathplan.learning import Schedule, train
+from pytest_spatial.benchmarks.pathplan.memory import Memory
+from pytest_spatial.benchmarks.pathplan.oracle import solve
+from pytest_spatial.benchmarks.pathplan.problems import Maze
+from pytest_spatial.benchmarks.pathplan.replies import read_grid, read_move, read_route
+from pytest_spatial.benchmarks.pathplan.tree import search
+from pytest_spatial.benchmarks.pathplan.views import View
+from pytest_spatial.core.benchmark import calls
+from pytest_spatial.core.errors import NoAnswer
+from pytest_spatial.core.llm import LLM
+from pytest_spatial.core.parameters import Between
+
+Few = Annotated[int, Between(1, 20)]
+Shots = Annotated[int, Between(0, 10)]
+Share = Annotated[float, Between(0, 1)]
+Episodes = Annotated[int, Between(1, 1000)]
+Steps = Annotated[int, Between(0, 10_000)]  # 0 is one step for each cell of the maze
+
+
+def _plan_calls(s2r: bool) -> tuple[int, int]:
+    return 1 + s2r, 1 + s2r
+
+
+def _tot_calls(
+    problem: Maze, s2r: bool, proposals: int, breadth: int, votes: int, max_steps: int
+) -> tuple[int, int]:
+    least, most = _step_range(problem, max_steps)
+    return s2r + least * (proposals + votes), s2r + most * breadth * proposals * (1 + votes)
+
+
+def _react_calls(problem: Maze, s2r: bool, max_steps: int) -> tuple[int, int]:
+    least, most = _step_range(problem, max_steps)
+    return s2r + least, s2r + most
+
+
+def _learner_calls(
+    problem: Maze,
+    s2r: bool,
+    curriculum: Curriculum,
+    llm_probability: float,
+    episodes: int,
+    max_steps: int,
+    stop_at_success: bool,
+) -> tuple[int, int]:
+    """From a model that never strays to one that is asked at every step of every episode."""
+    least, most = _step_range(problem, max_steps)
+    setup = s2r + (curriculum == "llm")
+    walks = 1 if stop_at_success else episodes
+    return (
+        setup + int(walks * least * llm_probability),
+        setup + (episodes * most if llm_probability else 0),
+    )
+
+
+@calls(_plan_calls)
+def naive(problem: Maze, llm: LLM, s2r: bool = False, shots: Shots = 1) -> Route:
+    view = _view(problem, llm, s2r)
+    return read_route(view, llm(prompts.plan(view, shots, reasoning=False)))
+
+
+@calls(_plan_calls)
+def cot(problem: Maze, llm: LLM, s2r: bool = False, shots: Shots = 1) -> Route:
+    view = _view(problem, llm, s2r)
+    return read_route(view, llm(prompts.plan(view, shots, reasoning=True)))
+
+
+@calls(_tot_calls)
+def tot(
+    problem: Maze,
+    llm: LLM,
+    s2r: bool = False,
+    proposals: Few = 2,
+    breadth: Few = 3,
+    votes: Few = 1,
+    max_steps: Steps = 0,
+) -> Route:
+    view = _view(problem, llm, s2r)
+    return Route(search(view, llm, proposals, breadth, votes, _limit(problem, max_steps)))
+
+
+@calls(_react_calls)
+def react(problem: Maze, llm: LLM, s2r: bool = False, max_steps: Steps = 0) -> Route:
+    """One episode: a thought, a move, and what came of it."""
+    view, replies = _view(problem, llm, s2r), list[str]()
+
+    def policy(cell: Cell, steps: Sequence[Step]) -> Cell | None:
+        reply = llm(prompts.react(view, steps, replies))
+        replies.append(reply.text)
+        return read_move(view, cell, reply)
+
+    route = walk(view.grid, view.grid.start, policy, _limit(problem, max_steps))
+    return _answered(route, view, len(replies))
+
+
+@calls(_learner_calls)
+def rememberer(
+    problem: Maze,
+    llm: LLM,
+    rng: random.Random,
+    s2r: bool = False,
+    curriculum: Curriculum = "none",
+    llm_probability: Share = 1.0,
+    episodes: Episodes = 30,
+    max_steps: Steps = 0,
+    stop_at_success: bool = False,
+    experiences: Few = 3,
+    alpha: Share = 0.5,
+    gamma: Share = 0.9,
+) -> Route:
+    """The model chooses, and is shown the moves that its memory encourages and discourages."""
+    view = _view(problem, llm, s2r)
+    return _learn(
+        Tutor(view, llm, prompts.rememberer, experiences),
+        Memory(view.grid, alpha, gamma),
+        waypoints(curriculum, problem, view, llm, rng),
+        Schedule(episodes, _limit(problem, max_steps), stop_at_success),
+        llm_probability,
+        rng,
+    )
+
+
+@calls(_learner_calls)
+def s2rcql(
+    problem: Maze,
+    llm: LLM,
+    rng: random.Random,
+    s2r: bool = True,
+    curriculum: Curriculum = "llm",
+    llm_probability: Share = 0.9,
+    episodes: Episodes = 30,
+    max_steps: Steps = 0,
+    stop_at_success: bool = False,
+    experiences: Few = 3,
+    alpha: Share = 0.5,
+    gamma: Share = 0.9,
+) -> Route:
+    """Algorithm 1, with similar experiences and their Q-values in the prompt."""
+    view = _view(problem, llm, s2r)
+    return _learn(
+        Tutor(view, llm, prompts.s2rcql, experiences),
+        Memory(view.grid, alpha, gamma),
+        waypoints(curriculum, problem, view, llm, rng),
+        Schedule(episodes, _limit(problem, max_steps), stop_at_success),
+        llm_probability,
+        rng,
+    )
+
+
+@calls(0)
+def q_learning(
+    problem: Maze,
+    llm: LLM,
+    rng: random.Random,
+    curriculum: Literal["hand", "random-walk", "none"] = "none",
+    epsilon: Share = 0.1,
+    episodes: Episodes = 30,
+    max_steps: Steps = 0,
+    stop_at_success: bool = False,
+    alpha: Share = 0.5,
+    gamma: Share = 0.9,
+) -> Route:
+    """Epsilon-greedy, except in the last episode, where exploring could only cost."""
+    view = _view(problem, llm, s2r=False)
+    memory = Memory(view.grid, alpha, gamma)
+
+    def greedy(cell: Cell, steps: Sequence[Step]) -> Cell:
+        return memory.greedy(cell, rng)
+
+    def exploring(cell: Cell, steps: Sequence[Step]) -> Cell:
+        return rng.choice(view.grid.exits(cell)) if rng.random() < epsilon else greedy(cell, steps)
+
+    stages = waypoints(curriculum, problem, view, llm, rng)
+    schedule = Schedule(episodes, _limit(problem, max_steps), stop_at_success)
+    return train(memory, exploring, stages, schedule, last_policy=greedy)
+
+
+@dataclass
+class Tutor:
+    """The model as a learner consults it."""
+
+    view: View
+    llm: LLM
+    prompt: Callable[[View, Cell, Sequence[Step], Memory, int], str]
+    experiences: int
+    asked: int = 0
+
+    def move(self, cell: Cell, steps: Sequence[Step], memory: Memory) -> Cell | None:
+        self.asked += 1
+        reply = self.llm(self.prompt(self.view, cell, steps, memory, self.experiences))
+        return read_move(self.view, cell, reply)
+
+
+def _learn(
+    tutor: Tutor,
+    memory: Memory,
+    stages: Sequence[Cell],
+    schedule: Schedule,
+    llm_probability: float,
+    rng: random.Random,
+) -> Route:
+    def equation_1(cell: Cell, steps: Sequence[Step]) -> Cell | None:
+        asks = rng.random() < llm_probability
+        return tutor.move(cell, steps, memory) if asks else memory.greedy(cell, rng)
+
+    return _answered(train(memory, equation_1, stages, schedule), tutor.view, tutor.asked)
+
+
+def _view(problem: Maze, llm: LLM, s2r: bool) -> View:
+    grid = read_grid(llm(prompts.extract(problem))) if s2r else solve(problem).grid
+    return View(grid, problem.description, s2r)
+
+
+def _answered(route: Route, view: View, asked: int) -> Route:
+    """A miss in which no reply held a move is not a wrong answer but none."""
+    unreadable = sum(episode.unreadable for episode in (*route.training, route))
+    if route.path[-1] != view.grid.goal and 0 < asked == unreadable:
+        raise NoAnswer(f"none of {asked:,} replies gave a single move")
+    return route
+
+
+def _limit(problem: Maze, max_steps: int) -> int:
+    grid = solve(problem).grid
+    return max_steps or grid.rows * grid.columns
+
+
+def _step_range(problem: Maze, max_steps: int) -> tuple[int, int]:
+    limit = _limit(problem, max_steps)
+    return min(solve(problem).length, limit), limit

@@ -1,0 +1,51 @@
+"""Tree of thoughts: a beam search in which the model both proposes and judges each move.
+
+Code never checks a move against the maze here. If it did, the search would solve it unaided.
+"""
+
+from pytest_spatial.benchmarks.answers import read_choice
+from pytest_spatial.benchmarks.grids import Cell
+from pytest_spatial.benchmarks.pathplan import prompts
+from pytest_spatial.benchmarks.pathplan.replies import read_move
+from pytest_spatial.benchmarks.pathplan.views import View
+from pytest_spatial.core.errors import NoAnswer
+from pytest_spatial.core.llm import LLM
+
+Path = tuple[Cell, ...]
+
+TEMPERATURE = 0.7
+WORTH = {"sure": 20.0, "likely": 1.0, "impossible": 0.001}
+
+
+def search(view: View, llm: LLM, proposals: int, breadth: int, votes: int, depth: int) -> Path:
+    """The first kept path to reach the goal, or else the best of the last beam."""
+    beam: list[Path] = [(view.grid.start,)]
+    for _ in range(depth):
+        longer = [(*path, cell) for path in beam for cell in _moves(view, llm, path, proposals)]
+        worth = {path: sum(_vote(view, llm, path) for _ in range(votes)) for path in longer}
+        if not worth:
+            break
+        # Paths that every vote rules out are kept only for want of others.
+        hopeful = [path for path in longer if worth[path] >= WORTH["likely"]] or longer
+        beam = sorted(hopeful, key=lambda path: -worth[path])[:breadth]
+        for path in beam:
+            if path[-1] == view.grid.goal:
+                return path
+    if len(beam[0]) == 1:
+        raise NoAnswer("no reply proposed a move from the start")
+    return beam[0]
+
+
+def _moves(view: View, llm: LLM, path: Path, proposals: int) -> list[Cell]:
+    prompt = prompts.propose(view, path)
+    replies = (llm(prompt, temperature=TEMPERATURE) for _ in range(proposals))
+    cells = dict.fromkeys(read_move(view, path[-1], reply) for reply in replies)
+    return [cell for cell in cells if cell is not None and cell not in path]
+
+
+def _vote(view: View, llm: LLM, path: Path) -> float:
+    reply = llm(prompts.rate(view, path), temperature=TEMPERATURE)
+    try:
+        return WORTH[read_choice(reply, list(WORTH))]
+    except NoAnswer:
+        return 0
