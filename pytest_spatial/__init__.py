@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pytest_spatial.benchmarks.answers import read_choice as read_choice
+    from pytest_spatial.benchmarks.hunting import problems as problems
     from pytest_spatial.benchmarks.stepgame import stepgame as stepgame
     from pytest_spatial.core.benchmark import Benchmark as Benchmark
     from pytest_spatial.core.benchmark import Preset as Preset

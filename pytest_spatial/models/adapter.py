@@ -67,6 +67,10 @@ class Adapter(ABC):
         """Changes to the body that this model is known to need. None removes a field."""
         return {}
 
+    def bills(self) -> bool:
+        """Whether calls go to the provider's own endpoint, and so cost its list price."""
+        return False
+
     def scrub(self, text: str) -> str:
         return text
 
@@ -101,6 +105,10 @@ class HostedAdapter(Adapter):
     def endpoint(self) -> str | None:
         address = self._settled[0]
         return digest(address.rstrip("/")) if address else None
+
+    def bills(self) -> bool:
+        host = urlsplit(self._settled[0] or "").hostname or ""
+        return host == urlsplit(self.url).hostname or host.endswith(".azure.com")
 
     def key(self) -> str | None:
         return self._settled[1]

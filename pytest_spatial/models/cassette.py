@@ -12,7 +12,7 @@ from pytest_spatial.core.llm import SUBJECT, Call, Message, Reply
 from pytest_spatial.models.adapter import Adapter, Body
 from pytest_spatial.models.ledger import Ledger
 from pytest_spatial.models.sender import Filtered, Sender
-from pytest_spatial.models.store import Recording, Store, canonical
+from pytest_spatial.models.store import Recording, Store, canonical, identity
 
 Mode = Literal["new", "none", "all", "off"]
 
@@ -36,6 +36,8 @@ class Models:
     note: Callable[[str], None]  # for what the report should say
     miss_advice: str = "To record it, run again with --spatial-record new"
     stopped: threading.Event = field(default_factory=threading.Event)
+    dry: bool = False  # a call that would be live is a miss
+    tracks_use: bool = False  # for finding stale recordings
 
     def __post_init__(self) -> None:
         self.senders = {name: Sender(a, self.stopped) for name, a in self.adapters.items()}
@@ -99,11 +101,13 @@ class Cassette:
         if replayed:
             recording = matches[-1]
             self.replayed += 1
-        elif mode == "none":
+        elif mode == "none" or models.dry:
             path = models.store.folder / self._name
             raise Miss(f"no recording of this call to {name} in {path}. {models.miss_advice}")
         else:
             recording = self._live(adapter, body, request, repeat, keep=mode != "off")
+        if models.tracks_use and mode != "off" and not models.dry:
+            models.store.mark_used(self._name, [identity(recording)])
         if "temperature" in recording.get("changes", {}):
             models.note(f"{name} takes no temperature, so it ran at its own default.")
         return Call(messages, self._read(adapter, recording), role, recording["seconds"], replayed)

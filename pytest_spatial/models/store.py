@@ -14,6 +14,7 @@ from typing import Any, NotRequired, TypedDict
 
 from pytest_spatial.core.errors import CallError, Halt
 from pytest_spatial.core.files import write_atomically
+from pytest_spatial.core.plain import digest
 
 FORMAT = 1
 
@@ -33,6 +34,14 @@ def canonical(body: Any) -> str:
     return json.dumps(body, sort_keys=True)
 
 
+def identity(recording: Recording) -> str:
+    return digest(_call(recording))
+
+
+def _call(recording: Recording) -> tuple[Any, ...]:
+    return recording["url"], recording["request"], recording["repeat"], recording["endpoint"]
+
+
 class Store:
     """A folder of cassettes. Arguments and results are plain data, so they can cross hosts."""
 
@@ -40,6 +49,7 @@ class Store:
         self.folder = folder
         self._threads = threading.Lock()
         self._processes: Any = None
+        self._used: dict[str, set[str]] = {}
 
     def load(self, name: str) -> list[Recording]:
         """Oldest first."""
@@ -69,8 +79,36 @@ class Store:
         path = self._path(name)
         if _journal(path).exists():
             with self._writing(path):
-                write_atomically(path, _serialize(self.load(name)))
-                _journal(path).unlink(missing_ok=True)
+                self._replace(path, self.load(name))
+
+    def mark_used(self, name: str, identities: Iterable[str]) -> None:
+        with self._threads:
+            self._used.setdefault(name, set()).update(identities)
+
+    def neighbours_of_used(self) -> list[str]:
+        """Every cassette in a folder, so of a model and a benchmark, where one was used."""
+        folders = {self._path(name).parent for name in self._used}
+        files = (
+            f for folder in folders for end in ("json", "journal") for f in folder.glob(f"*.{end}")
+        )
+        return sorted({f.with_suffix(".json").relative_to(self.folder).as_posix() for f in files})
+
+    def unused(self, name: str, prune: bool) -> int:
+        """How many of the cassette's recordings were not marked as used."""
+        path = self._path(name)
+        with self._writing(path) if prune else contextlib.nullcontext():
+            recordings = self.load(name)
+            kept = [r for r in recordings if identity(r) in self._used.get(name, ())]
+            if prune and len(kept) < len(recordings):
+                self._replace(path, kept)
+        return len(recordings) - len(kept)
+
+    def _replace(self, path: Path, recordings: list[Recording]) -> None:
+        if recordings:
+            write_atomically(path, _serialize(recordings))
+        else:
+            path.unlink(missing_ok=True)
+        _journal(path).unlink(missing_ok=True)
 
     def _path(self, name: str) -> Path:
         if ".." in Path(name).parts or Path(name).anchor:
@@ -102,9 +140,8 @@ def _journal(path: Path) -> Path:
 def _newest(recordings: Iterable[Recording]) -> list[Recording]:
     kept: dict[tuple[Any, ...], Recording] = {}
     for r in recordings:
-        key = (r["url"], r["request"], r["repeat"], r["endpoint"])
-        kept.pop(key, None)
-        kept[key] = r
+        kept.pop(_call(r), None)
+        kept[_call(r)] = r
     return list(kept.values())
 
 

@@ -13,7 +13,7 @@ from pytest_spatial.core.benchmark import Benchmark
 from pytest_spatial.core.case import NO_MODEL, Case
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.items import Item
-from pytest_spatial.core.plain import show_settings
+from pytest_spatial.core.plain import digest, show_settings
 from pytest_spatial.plugin.internals import definitions, override
 from pytest_spatial.plugin.run import Run, usage_errors
 from pytest_spatial.plugin.settings import DEMO_MODEL
@@ -27,6 +27,10 @@ _NOTHING = object()  # the one parameter of a test that has no case to run
 def case_of(item: pytest.Item) -> Case | None:
     case = _parameter(item)
     return case if isinstance(case, Case) else None
+
+
+def selected_cases(session: pytest.Session) -> list[Case]:
+    return [case for item in session.items if (case := case_of(item))]
 
 
 def _parameter(item: pytest.Item) -> object:
@@ -72,6 +76,7 @@ class Collector:
             self._check_data()
         items[:] = [item for item in items if _parameter(item) is not _NOTHING]
         yield
+        whole_run = self._keep_shard(session, items) if self._settings.shard else ""
         cases = [case for item in items if (case := case_of(item))]
         with usage_errors():
             _check_levels(cases)
@@ -81,8 +86,19 @@ class Collector:
                 "Name one with --spatial-model."
             )
         tables = {b.name: _whereabouts(b.tables) for b in self._benchmarks if b.tables}
-        self._run.board.collected(len(cases), tables)
+        self._run.board.collected(len(cases), whole_run, tables)
         return None
+
+    def _keep_shard(self, session: pytest.Session, items: list[pytest.Item]) -> str:
+        """Deals the selected cases in an order that every host agrees on. Gives their digest."""
+        assert self._settings.shard
+        number, total = self._settings.shard
+        cases = [(case, item) for item in items if (case := case_of(item))]
+        cases.sort(key=lambda each: (each[0].benchmark.name, each[1].name))
+        others = {item for at, (_, item) in enumerate(cases) if at % total != number - 1}
+        session.config.hook.pytest_deselected(items=[item for item in items if item in others])
+        items[:] = [item for item in items if item not in others]
+        return digest([[item.name, case.item and case.item.problem] for case, item in cases])
 
     def _cases(self, benchmark: Benchmark[Any, Any], own_llm: bool) -> list[Case]:
         settings = self._settings

@@ -1,10 +1,16 @@
 """Builds the run, and registers a small plugin object for each part that it needs."""
 
+import pkgutil
 import threading
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pytest
 
+from pytest_spatial.core.errors import BadInput
+from pytest_spatial.models.adapter import Adapter
+from pytest_spatial.models.budget import has_price
 from pytest_spatial.models.cassette import Models
 from pytest_spatial.models.ledger import Ledger
 from pytest_spatial.models.names import adapter_for
@@ -12,7 +18,6 @@ from pytest_spatial.models.store import Store
 from pytest_spatial.plugin.collection import Collector
 from pytest_spatial.plugin.lookahead import LookAhead
 from pytest_spatial.plugin.outcomes import Runner
-from pytest_spatial.plugin.reporting import Reporter
 from pytest_spatial.plugin.run import Board, Run, usage_errors
 from pytest_spatial.plugin.settings import DEMO_MODEL, Settings, read_settings
 from pytest_spatial.plugin.stopping import Stopper
@@ -27,11 +32,47 @@ def start(config: pytest.Config) -> Run:
             "runner": Runner(run, ahead),
             "stopper": Stopper(run, ahead),
         }
-        if not run.is_worker:
-            features["reporter"] = Reporter(run)
+        features |= _optional(run)
     for name, feature in features.items():
         config.pluginmanager.register(feature, f"spatial-{name}")
     return run
+
+
+def _optional(run: Run) -> dict[str, object]:
+    """Each is imported only when asked for."""
+    given, config, reports = run.settings.given, run.config, not run.is_worker
+    terminal = config.pluginmanager.get_plugin("terminalreporter")
+    # A test's own output would land on the status line without capture, and so would pdb.
+    quiet = config.getoption("capture") != "no" and not config.getoption("usepdb")
+    wanted = {
+        "reporting:Reporter": reports,
+        "spending:Spending": "plan" in given or bool(run.settings.models),
+        "gate:Gate": "baseline" in given or "min-accuracy" in given,
+        "hunt:Hunt": "hunt" in given,
+        "stale:Stale": "stale" in given,
+        "progress:Progress": reports and quiet and terminal and terminal.isatty(),
+    }
+    return {
+        name.partition(":")[0]: pkgutil.resolve_name(f"{__package__}.{name}")(run)
+        for name, is_wanted in wanted.items()
+        if is_wanted
+    }
+
+
+def _ledger(settings: Settings, adapters: Mapping[str, Adapter]) -> Ledger:
+    if "dollars" not in settings.budget:
+        billed = [name for name, adapter in adapters.items() if adapter.bills()]
+        return Ledger(settings.concurrency, settings.budget, billed)
+    for name in adapters if settings.models else ():
+        if not has_price(name):
+            raise BadInput(f"the price of {name} is unknown, so give the budget in calls or tokens")
+    return Ledger(settings.concurrency, settings.budget, adapters)
+
+
+def _write(config: pytest.Config, text: str) -> None:
+    if terminal := config.pluginmanager.get_plugin("terminalreporter"):
+        terminal.write_line(text)
+        terminal.flush()
 
 
 def _run(config: pytest.Config, settings: Settings) -> Run:
@@ -48,8 +89,8 @@ def _run(config: pytest.Config, settings: Settings) -> Run:
         for name in (*subjects, *settings.roles.values())
     }
     store: Any = Store(settings.cassettes)
-    ledger: Any = Ledger(settings.concurrency)
-    board: Any = Board()
+    ledger: Any = _ledger(settings, adapters)
+    board: Any = Board(partial(_write, config))
     models = Models(adapters, settings.roles, settings.record, store, ledger, board.note)
     orphaned = threading.Event()
     if hasattr(config, "workerinput"):

@@ -1,10 +1,13 @@
-"""All that rests on pytest's private API: which fixtures a test gets, and whether it will skip."""
+"""All that rests on pytest's private API: a test's fixtures and skips, and the JUnit file."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pytest
+from _pytest.junitxml import xml_key
 from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
+
+from pytest_spatial.core.plain import printable
 
 Definitions = Mapping[str, Sequence["pytest.FixtureDef[Any]"]]
 
@@ -27,3 +30,9 @@ def will_skip(item: pytest.Item) -> bool:
         return bool(evaluate_skip_marks(item) or (xfail and not xfail.run))
     except (Exception, pytest.fail.Exception):  # a broken mark; pytest reports it in its turn
         return True
+
+
+def add_junit_properties(config: pytest.Config, properties: Mapping[str, object]) -> None:
+    if junit := config.stash.get(xml_key, None):
+        for name, value in properties.items():
+            junit.add_global_property(printable(name), value)

@@ -88,7 +88,7 @@ class Job:
         name = f"{slug(item.name)}-{digest(item.nodeid.partition('::')[2])}"
         path = f"{slug(model)}/{slug(item.path.stem)}/{name}.json"
         self._cassette = Cassette(self._run.models, model, path)
-        return self._ask
+        return _for_hypothesis(item, self._ask)
 
     def strategy(self, problem: Any, llm: LLM, **options: Any) -> Any:
         __tracebackhide__ = True
@@ -117,3 +117,26 @@ class Job:
     ) -> Reply:
         assert self._cassette
         return self._cassette.ask(as_messages(prompt), role, temperature).reply
+
+
+def _for_hypothesis(item: pytest.Item, llm: LLM) -> LLM:
+    """Fits a `@given` test for a model, which is slow and may not answer the same way twice."""
+    test = getattr(item, "function", None)
+    if not hasattr(test, "hypothesis"):
+        return llm
+    from hypothesis import HealthCheck, settings
+
+    # Hypothesis has no public way to amend a test's settings.
+    own = vars(test)["_hypothesis_internal_use_settings"]
+    checks = [*own.suppress_health_check, HealthCheck.function_scoped_fixture, HealthCheck.too_slow]
+    amended = settings(own, deadline=None, suppress_health_check=checks)
+    vars(test)["_hypothesis_internal_use_settings"] = amended
+    replies: dict[str, Reply] = {}
+
+    def remembered(prompt: str | Sequence[Message], **keywords: Any) -> Reply:
+        key = digest([prompt, keywords])
+        if key not in replies:
+            replies[key] = llm(prompt, **keywords)
+        return replies[key]
+
+    return remembered

@@ -14,7 +14,8 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from pytest_spatial.core.errors import CallError, Halt
+from pytest_spatial.core.errors import BadInput, CallError, Halt
+from pytest_spatial.core.plain import plain
 
 if TYPE_CHECKING:
     from pytest_spatial.plugin.run import Run
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 # Messages are JSON text, since execnet cannot send the lone surrogates that a reply may hold.
 _CLOSED = ""
 _GONE = ["the controller is gone", "Halt"]
-_UNANSWERED = ("settle", "note")
+_UNANSWERED = ("settle", "note", "mark_used")
 
 
 def open_link(node: Any, activate: Callable[[], Run]) -> None:
@@ -100,7 +101,7 @@ class Link:
         number = next(self._numbers)
         answer = self._waiting[number] = queue.SimpleQueue()
         try:
-            self._channel.send(json.dumps([number, target, method, arguments]))
+            self._channel.send(json.dumps([number, target, method, arguments], default=plain))
             if method in _UNANSWERED:
                 return None
             value, error = _GONE if self._closed.is_set() else answer.get()
@@ -109,7 +110,7 @@ class Link:
         finally:
             del self._waiting[number]
         if error:
-            raise (Halt if error == "Halt" else CallError)(value)
+            raise {"Halt": Halt, "BadInput": BadInput}.get(error, CallError)(value)
         return value
 
     def _receive(self, message: str) -> None:

@@ -22,9 +22,21 @@ OPTIONS = {
     "record": ("text", "MODE", "new (default), none (offline), all (afresh) or off"),
     "concurrency": ("int", "N", "calls in flight over the whole run (default 16)"),
     "timeout": ("float", "SECONDS", "wait for one reply before trying again (default 600)"),
+    "plan": ("flag", "", "make no call; print the cases, calls, tokens and cost"),
+    "budget": ("list", "UNIT=N", "cap the run: calls=500, tokens=2M or dollars=20"),
+    "shard": ("text", "I/N", "run the I-th of N parts, counted from 1"),
+    "stale": ("text", "ACTION", "list or prune the recordings that this run does not use"),
     "json": ("path", "PATH", "write the results file"),
     "html": ("path", "PATH", "write the report, one self-contained page"),
     "strict": ("flag", "", "a wrong answer fails its case"),
+    "hunt": ("flag", "", "search for the smallest problem that the model fails"),
+    "hunt-calls": ("int", "N", "calls that one hunt may make (default 150)"),
+    "hunt-dir": ("path", "DIR", "where the hunt saves what it finds (default hunts)"),
+    "baseline": ("path", "PATH", "gate the run against this results file"),
+    "margin": ("float", "D", "drop in accuracy that the gate tolerates (default 0.05)"),
+    "min-accuracy": ("float", "A", "fail the gate under this accuracy"),
+    "common": ("flag", "", "gate on just the cases that the baseline has too"),
+    "allow-inconclusive": ("flag", "", "let an inconclusive verdict pass"),
 }
 _INI_TYPES: dict[str, Any] = {"list": "linelist", "flag": "bool", "int": "int", "float": "float"}
 

@@ -15,6 +15,7 @@ from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.files import check_outputs
 from pytest_spatial.core.parameters import json_or_text
 from pytest_spatial.core.selection import Selection, parse_settings, require_known
+from pytest_spatial.models.budget import parse_budget
 from pytest_spatial.models.cassette import Mode
 from pytest_spatial.models.names import full_name
 from pytest_spatial.plugin import options
@@ -54,16 +55,24 @@ class Settings:
     concurrency: int
     timeout: float
     strict: bool
+    budget: Mapping[str, float]
+    shard: tuple[int, int] | None
+    home: Path  # where the default folders are
     arguments: Sequence[str]  # options that run the same cases again
 
 
 def read_settings(config: pytest.Config) -> Settings:
     given = options.given(config)
-    for name in ("items", "trials", "concurrency", "timeout"):
+    for name in ("items", "trials", "concurrency", "timeout", "hunt-calls"):
         if not 0 < given.get(name, 1) < float("inf"):
             raise BadInput(f"--spatial-{name} must be above 0, not {given[name]}")
     if given.get("concurrency", 1) > 4096:
         raise BadInput("--spatial-concurrency is at most 4096")
+    for name in ("baseline", "min-accuracy", "data", "plan", "shard", "stale"):
+        if "hunt" in given and name in given:
+            raise BadInput(
+                f"--spatial-hunt draws problems of its own, so not with --spatial-{name}"
+            )
     if not hasattr(config, "workerinput"):
         outputs = [given.get("json"), given.get("html")]
         check_outputs(outputs, [given[name] for name in ("data", "baseline") if name in given])
@@ -104,6 +113,9 @@ def read_settings(config: pytest.Config) -> Settings:
         concurrency=given.get("concurrency", 16),
         timeout=given.get("timeout", 600.0),
         strict=given.get("strict", False),
+        budget=parse_budget(given.get("budget", [])),
+        shard=_shard(given),
+        home=home,
         arguments=[
             *_arguments(given, config.invocation_params.dir),
             *([f"--spatial-seed={seed}"] if seed != "0" else []),
@@ -154,6 +166,17 @@ def _params(pairs: Mapping[str, str]) -> dict[str, Any]:
     if isinstance(params.get("stop"), str):
         params["stop"] = [params["stop"]]
     return params
+
+
+def _shard(given: Mapping[str, Any]) -> tuple[int, int] | None:
+    if "shard" not in given:
+        return None
+    found = re.fullmatch(r"\s*(\d{1,5})\s*/\s*(\d{1,5})\s*", given["shard"])
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise BadInput(f"--spatial-shard is I/N with I from 1 to N, not {given['shard']!r}")
+    if given.get("seed") == "fresh":
+        raise BadInput("shards must share a seed: draw one and pass it to each, not 'fresh'")
+    return int(found[1]), int(found[2])
 
 
 def _base_url(url: str | None) -> str | None:

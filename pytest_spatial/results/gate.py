@@ -55,7 +55,12 @@ def judge(baseline: Results | None, candidate: Results, rules: Rules) -> dict[st
     unsure = [t for t in tests if t.is_overall and t.result.drop_bound > rules.margin]
 
     whole = is_whole(candidate) and any(case["score"] is not None for case in candidate["cases"])
-    whole = whole and bool(pairs or not baseline)
+    if baseline:  # solvers that pair up say nothing of a model that does not
+        whole = (
+            whole
+            and bool(pairs)
+            and by_model(candidate["cases"]).keys() <= {t.model for t in tests}
+        )
     below = list(_under_floor(candidate, rules.min_accuracy)) if whole else []
     doubts = [] if whole else ["The run is empty or incomplete, and such a run never passes."]
     if whole and missing and not rules.common:

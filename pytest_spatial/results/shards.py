@@ -17,9 +17,11 @@ def merge(parts: Mapping[str, Results], tables: Mapping[str, Tables]) -> Results
     if doubled:
         raise BadInput(f"more than one file holds the case {doubled[0][0]}")
     unfinished = [name for name, part in parts.items() if not part["complete"]]
+    dollars = sum(run.get("dollars", 0) for run in runs)
     run = {
         **{name: value for name, value in runs[0].items() if name != "shard"},
         **{name: sum(run[name] for run in runs) for name in ("live_calls", "replayed_calls")},
+        **({"dollars": dollars} if dollars else {}),
         "notes": sorted({note for run in runs for note in run.get("notes", [])}),
         "incomplete": f"not complete: {', '.join(unfinished)}" if unfinished else None,
     }

@@ -121,6 +121,7 @@ def footer(results: Results, legend: bool = True) -> Iterator[str]:
         spread = ", or ".join(_SPREADS[method] for method in methods)
         yield (f"± is {spread}. " if spread else "One trial shows no spread. ") + _LEGEND * legend
     calls = f"{run['live_calls']:,} live, {run['replayed_calls']:,} replayed"
+    calls += f", for ${run['dollars']:,.2f} at list price" if run.get("dollars") else ""
     yield f"Seed {run['seed']}. Calls: {calls}."
     if run["roles"]:
         yield f"Roles: {show_settings(run['roles'], ', ')}."
