@@ -1,0 +1,67 @@
+"""A robot's object search, after the SocraCoT case study, and its EVINCE-LoC. See docs/robot.md."""
+
+from typing import get_args
+
+from pytest_spatial.benchmarks.robot import data, figures, problems, reach, replies, strategies
+from pytest_spatial.benchmarks.robot.locating import figures as voxel_figures
+from pytest_spatial.benchmarks.robot.locating import oracle as voxel_oracle
+from pytest_spatial.benchmarks.robot.locating import problems as surveys
+from pytest_spatial.benchmarks.robot.locating import replies as voxel_replies
+from pytest_spatial.benchmarks.robot.locating import strategies as locators
+from pytest_spatial.benchmarks.robot.oracle import oracle
+from pytest_spatial.core.benchmark import Benchmark, Preset
+
+_TARGETS = ["bottle", "horse", "cat", "chair"]
+
+robot = Benchmark(
+    "robot",
+    problems.generate,
+    levels={"layout": get_args(problems.Layout)},
+    strategies={
+        "direct": strategies.direct,
+        "cot": strategies.cot,
+        "socracot": strategies.socracot,
+        "reference": strategies.reference,
+    },
+    oracle=oracle,
+    parse=replies.parse,
+    read=data.read_errands,
+    audit=reach.audit,
+    tables=figures.tables,
+    draw=figures.draw,
+    roles=["critic"],
+    presets={
+        "demo": Preset(settings={"layout": ["blocked"]}, items=1, trials=2),
+        "quick": Preset(settings={"layout": ["mixed"]}, items=5),
+        # The paper makes five runs for each object.
+        "paper": Preset(settings={"layout": ["mixed"], "target": _TARGETS}, items=1, trials=5),
+    },
+)
+
+locate = Benchmark(
+    "locate",
+    surveys.generate,
+    levels={"noise": get_args(surveys.Noise)},
+    strategies={
+        "single": locators.single,
+        "evince": locators.evince,
+        "geometric": locators.geometric,
+    },
+    oracle=voxel_oracle.oracle,
+    parse=voxel_replies.parse,
+    read=data.read_surveys,
+    row=data.survey_row,
+    audit=voxel_oracle.audit,
+    metrics={"debate": locators.debate_metrics},
+    tables=voxel_figures.tables,
+    draw=voxel_figures.draw,
+    roles=["rival", "judge"],
+    presets={
+        "demo": Preset(
+            settings={"noise": ["low"], "sightings": [3], "rounds": [1]}, items=1, trials=2
+        ),
+        "quick": Preset(["single", "geometric"], {"noise": ["medium"]}, items=5),
+        # The paper never ran this, so the sizes are those of its robot runs.
+        "paper": Preset(settings={"noise": ["medium"], "target": _TARGETS}, items=1, trials=5),
+    },
+)

@@ -1,0 +1,109 @@
+"""Problems from the rows that `generate` writes, for `robot` and `locate`."""
+
+import dataclasses
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pytest_spatial.benchmarks.files import Row, rows, tidy
+from pytest_spatial.benchmarks.robot import extra
+from pytest_spatial.benchmarks.robot.locating.oracle import truth
+from pytest_spatial.benchmarks.robot.locating.problems import Survey
+from pytest_spatial.benchmarks.robot.locating.voxels import Voxel
+from pytest_spatial.benchmarks.robot.office import DEPTH, WIDTH
+from pytest_spatial.benchmarks.robot.problems import MAX_RADIUS, MIN_RADIUS, Errand
+from pytest_spatial.core.items import Item
+from pytest_spatial.core.plain import plain, shorten
+
+P = TypeVar("P", Errand, Survey)
+
+MAX_LIST = 200  # pieces of furniture, frames, or sightings in a frame
+MAX_NUMBER = 1000
+
+
+def read_errands(path: Path) -> Iterator[Item[Errand]]:
+    extra.require()  # whoever reads errands is about to run them
+    for row in rows(path):
+        errand = _problem(row, Errand)
+        if not MIN_RADIUS <= errand.radius <= MAX_RADIUS:
+            raise row.error(f"the radius must be from {MIN_RADIUS} to {MAX_RADIUS} m")
+        yield Item(errand, None, {"target": errand.target.split()[1]}, row.where, row.fields)
+
+
+def read_surveys(path: Path) -> Iterator[Item[Survey]]:
+    for row in rows(path):
+        survey = _problem(row, Survey)
+        yield Item(survey, _label(row), {"target": survey.target.split()[1]}, row.where, row.fields)
+
+
+def survey_row(problem: Survey) -> dict[str, Any]:
+    return {**plain(problem), "label": truth(problem)}
+
+
+def _problem(row: Row, kind: type[P]) -> P:
+    import pydantic
+
+    fields = {f.name: _tidied(row, f.name, row.require(f.name)) for f in dataclasses.fields(kind)}
+    try:
+        problem: P = _adapter(kind).validate_python(fields)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        raise row.error(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    if not all(abs(number) <= MAX_NUMBER for number in _numbers(dataclasses.astuple(problem))):
+        raise row.error(f"a number is not finite, or is over the limit of {MAX_NUMBER:,}")
+    office = problem.office
+    names = Counter(thing.name for thing in office.objects)
+    if problem.target not in names:
+        raise row.error(f"the office has no {problem.target}")
+    if (twice := names.most_common(1)[0])[1] > 1:
+        raise row.error(f"the office has more than one {twice[0]}")
+    for x, y in (office.start.point, *((box.x, box.y) for box in office.obstacles)):
+        if not (0 < x < WIDTH and 0 < y < DEPTH):
+            raise row.error(f"({x:g}, {y:g}) is outside the room of {WIDTH} by {DEPTH} m")
+    if not all(0.1 <= side <= WIDTH for f in office.furniture for side in (f.width, f.depth)):
+        raise row.error(f"each side of a piece of furniture must be from 0.1 to {WIDTH} m")
+    return problem
+
+
+@cache
+def _adapter(kind: type) -> Any:
+    import pydantic
+
+    return pydantic.TypeAdapter(kind)
+
+
+def _tidied(row: Row, name: str, value: Any) -> Any:
+    """Keys and names in lower case, with plain spaces."""
+    if isinstance(value, dict):
+        return {key.strip().lower(): _tidied(row, key, item) for key, item in value.items()}
+    if isinstance(value, list):
+        if len(value) > MAX_LIST:
+            raise row.error(f"{shorten(name)} is over the limit of {MAX_LIST} entries")
+        return [_tidied(row, name, item) for item in value]
+    if isinstance(value, str):
+        if len(value) > 100:
+            raise row.error(f"{shorten(name)} is text of over 100 characters")
+        return tidy(re.sub(r"(?<=[a-z])[_-](?=[a-z])", " ", value.lower()))
+    return value
+
+
+def _numbers(value: Any) -> Iterator[float]:
+    if isinstance(value, tuple):
+        for item in value:
+            yield from _numbers(item)
+    elif isinstance(value, float):
+        yield math.inf if math.isnan(value) else value
+
+
+def _label(row: Row) -> Voxel | None:
+    label = row.get("label", "answer")
+    if label in (None, ""):
+        return None
+    text = re.sub(r"""[\s"'()\[\]]|\.0+\b""", "", str(label)[:100])
+    if not (found := re.fullmatch(r"(\d+),(\d+),(\d+)", text)):
+        raise row.error(f"the label {shorten(str(label))!r} is not a voxel such as [3, 7, 1]")
+    return int(found[1]), int(found[2]), int(found[3])

@@ -1,0 +1,67 @@
+"""One run of a controller: the simulator and the sandbox in turn, until the run ends."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from pytest_spatial.benchmarks.robot import extra, rules
+from pytest_spatial.benchmarks.robot.hardware import RATE
+from pytest_spatial.benchmarks.robot.office import Office, Point, Pose, distance, wrap
+from pytest_spatial.benchmarks.robot.sandbox import ControllerError, sandbox
+
+Ending = Literal["stopped", "never moved", "out of time", "code error", "module not available"]
+
+
+@dataclass(frozen=True)
+class Episode:
+    ending: Ending
+    error: str
+    seconds: float  # up to the start of the final stop
+    track: tuple[Pose, ...]  # the start, and the pose after each command
+    collisions: tuple[Point, ...]
+    seen: frozenset[str]
+
+
+@lru_cache(maxsize=4)  # the picture of a case is drawn right after its score
+def run_episode(office: Office, code: str) -> Episode:
+    extra.require()
+    from pytest_spatial.benchmarks.robot.simulator import Simulator
+
+    robot = Simulator(office)
+    track = [robot.pose]
+    collisions: list[Point] = []
+    seen: set[str] = set()
+    ending: Ending = "out of time"
+    error, moved, resting, last_touch = "", False, 0, -2 * RATE
+    with sandbox() as controller:
+        try:
+            controller.load(code)
+            for tick in range(rules.TIME_LIMIT * RATE):
+                odometry, scan, depth, detections = robot.sense()
+                seen.update(label for label, _, _ in detections)
+                linear, angular = controller.step([tick / RATE, odometry, scan, depth, detections])
+                if robot.drive(linear, angular):
+                    if tick - last_touch > RATE:  # one long scrape is one collision
+                        collisions.append(robot.pose.point)
+                    last_touch = tick
+                track.append(robot.pose)
+                moved = moved or _differ(track[0], track[-1])
+                still = abs(linear) < rules.ZERO_LINEAR and abs(angular) < rules.ZERO_ANGULAR
+                resting = resting + 1 if still else 0
+                if not moved and tick + 1 >= rules.PATIENCE * RATE:
+                    ending, resting = "never moved", 0
+                    break
+                if moved and resting >= rules.REST * RATE:
+                    break
+        except ControllerError as failure:
+            ending = "module not available" if failure.missing_module else "code error"
+            error, resting = str(failure), 0
+    # A stop in the last seconds is a stop, though the limit cut its rest short.
+    if ending == "out of time" and resting >= RATE:
+        ending = "stopped"
+    seconds = (len(track) - 1 - (resting if ending == "stopped" else 0)) / RATE
+    return Episode(ending, error, seconds, tuple(track), tuple(collisions), frozenset(seen))
+
+
+def _differ(a: Pose, b: Pose) -> bool:
+    return distance(a.point, b.point) > 0.05 or abs(wrap(a.heading - b.heading)) > 5

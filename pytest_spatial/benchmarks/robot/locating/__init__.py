@@ -1,0 +1,1 @@
+"""The benchmark `locate`: EVINCE-LoC, the paper's Algorithm 1."""

@@ -1,0 +1,37 @@
+"""Scores a voxel by its distance from the one that holds the target."""
+
+import math
+
+from pytest_spatial.benchmarks.robot.locating.problems import Survey
+from pytest_spatial.benchmarks.robot.locating.strategies import sighted
+from pytest_spatial.benchmarks.robot.locating.voxels import Voxel, centre, voxel_at
+from pytest_spatial.core.benchmark import Score
+from pytest_spatial.core.items import Finding, Item
+
+
+def truth(problem: Survey) -> Voxel:
+    return voxel_at(problem.office.centre(problem.office.find(problem.target)))
+
+
+def oracle(problem: Survey, answer: Voxel | None) -> Score:
+    """1 for the right voxel, and 0.5 for one of the 26 around it."""
+    right = truth(problem)
+    if answer is None:
+        return Score(0, right)
+    steps = max(abs(a - b) for a, b in zip(answer, right, strict=True))
+    gap = math.dist(centre(answer), centre(right))
+    why = f"answered {tuple(answer)}, {gap:.2f} m from {right}" if steps else ""
+    return Score({0: 1, 1: 0.5}.get(steps, 0), right, why, {"distance": round(gap, 3)})
+
+
+def audit(item: Item[Survey]) -> Finding:
+    problem, right = item.problem, truth(item.problem)
+    places = sighted(problem)
+    if not places:
+        return Finding("disconnected", f"no frame sees the {problem.target}")
+    if all(math.dist(place, centre(right)) > 1.5 for place in places):
+        return Finding("contradictory", f"no sighting is near the office's {problem.target}")
+    if item.label == right:
+        return Finding("agree", solved=right)
+    label = f"the label is {item.label}" if item.label else "there is no label"
+    return Finding("mismatch", f"{label}, but the {problem.target} is in {right}", right)

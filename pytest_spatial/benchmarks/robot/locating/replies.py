@@ -1,0 +1,123 @@
+"""Reads a distribution over voxels, and a judge's ratings."""
+
+import math
+import re
+from statistics import fmean
+
+from pytest_spatial.benchmarks.answers import answer_text, explicit_answers, no_answer
+from pytest_spatial.benchmarks.robot.locating.problems import Survey
+from pytest_spatial.benchmarks.robot.locating.voxels import SHAPE, Distribution, Voxel, likeliest
+from pytest_spatial.core.errors import NoAnswer
+from pytest_spatial.core.llm import Reply
+
+MAX_VOXELS = 50  # the likeliest are kept, since the Wasserstein distance is slow on many
+
+_INDEX = r"""(?:"?[ijk]"? ?[=:] ?)?(-?\d{1,6})(?:\.0+)?"""
+_VOXEL = re.compile(
+    rf"(?<![\w.-])(?<!\d,)(?<!\d, )(?<!frames ){_INDEX} ?[,|] ?{_INDEX} ?[,|] ?{_INDEX}(?!\.?\d)",
+    re.I,
+)
+_SHARE = re.compile(
+    r"""(?: [ "'\])(\[:=|,~&\u2192\u2248\u2014] | -> | -\  | \n(?=\ ?"?p)
+          | \b(?:with|has|at|an?|of|is|about|approx|p|prob|probability|confidence|weight|likelihood)
+            \b\.?
+        ){0,30}
+        (-?(?:\d{1,9}(?:\.\d*)?|\.\d+)(?:e-?\d{1,3})?|nan\b|-?inf(?:inity)?\b)
+        (?:\ ?/\ ?([1-9]\d{0,8}))? (\ ?%)?""",
+    re.I | re.X,
+)
+_RATING = r"\W{0,8}(?:(?:is|of|rating|score)\W{1,4})?(\d{1,3}(?:\.\d+)?)"
+_RATED = re.compile(rf"validity{_RATING}.{{0,300}}?credibility{_RATING}", re.I | re.S)
+_SIDE = re.compile(
+    r"""^[^a-z\n]{0,12}(?:(rival|counter|against|reasons? against)|reason|support)""", re.I | re.M
+)
+
+Entry = tuple[Voxel, float | None]
+
+
+def parse(problem: Survey, reply: Reply, strategy: str = "") -> Voxel:
+    return likeliest(read_distribution(reply))
+
+
+def read_distribution(reply: Reply) -> Distribution:
+    """The last list of voxels that is marked as the answer, or else the last list."""
+    text = answer_text(reply)
+    marked = [lists[0] for slot in explicit_answers(text) if (lists := _lists(slot))]
+    if reply.cut_off:
+        # A list that runs into the cut may lack its likeliest voxel, unless one is past half.
+        whole = text.rpartition("\n")[0]
+        marked = [lists[0] for slot in explicit_answers(whole) if (lists := _lists(slot))]
+        marked = [found for found in marked[-1:] if any(0.5 < (p or 0) <= 1 for _, p in found)]
+    if marked:
+        return _distribution(marked[-1])
+    lists = [] if reply.cut_off else _lists(text)
+    weighed = [found for found in lists if found[0][1] is not None]
+    if not lists:
+        raise no_answer(reply)
+    return _distribution((weighed or lists)[-1])
+
+
+def read_crit(reply: Reply) -> float | None:
+    """The mean product of the reasons' ratings, of which the rivals' takes away up to half."""
+    if reply.finish_reason == "refused":
+        return None
+    text = answer_text(reply)
+    sides = list(_SIDE.finditer(text))
+    products: dict[bool, list[float]] = {False: [], True: []}
+    for side, end in zip(sides, [*(s.start() for s in sides[1:]), len(text)], strict=False):
+        for rated in _RATED.finditer(text, side.end(), end):
+            validity, credibility = float(rated[1]), float(rated[2])
+            if 1 <= validity <= 10 and 1 <= credibility <= 10:
+                products[bool(side[1])].append(validity * credibility / 100)
+    if not products[False]:
+        return None
+    return fmean(products[False]) * (1 - fmean(products[True] or [0]) / 2)
+
+
+def _lists(text: str) -> list[list[Entry]]:
+    """Runs of voxels. Prose ends a run, and a voxel in a remark is no part of a weighed one."""
+    text = re.sub(r"(?<=[\[,])\s+(?=[\d\"])|(?<=\d)\s+(?=\])", " ", text)  # indented JSON
+    lists: list[list[Entry]] = []
+    end = 0
+    while found := _VOXEL.search(text, end):
+        share = _SHARE.match(text, found.end())
+        entry = (int(found[1]), int(found[2]), int(found[3])), _number(share) if share else None
+        between = text[end : found.start()]
+        end = (share or found).end()
+        weighed = bool(lists) and lists[-1][0][1] is not None
+        if weighed and not share and "\n" not in between:
+            continue
+        if lists and weighed == bool(share) and not _is_prose(between, weighed):
+            lists[-1].append(entry)
+        else:
+            lists.append([entry])
+    return lists
+
+
+def _is_prose(between: str, weighed: bool) -> bool:
+    """A weighed voxel may have a remark after it on its line."""
+    rest = between.partition("\n")[2] if weighed else between
+    return bool(re.search(r"\b(?!voxel|index|or\b|and\b)[a-z]{2}", rest, re.I))
+
+
+def _number(share: re.Match[str]) -> float:
+    return float(share[1]) / int(share[2] or 1) / (100 if share[3] else 1)
+
+
+def _distribution(entries: list[Entry]) -> Distribution:
+    voxels = {voxel for voxel, _ in entries}
+    if entries[0][1] is None and len(voxels) > 1:
+        raise NoAnswer("the reply gives several voxels and no probabilities")
+    shares: dict[Voxel, float] = {}
+    for voxel, stated in entries:
+        share = 1.0 if stated is None else stated
+        if not 0 <= share <= 100:
+            raise NoAnswer(f"the probability of {voxel} is {share:g}")
+        if share and not all(0 <= index < n for index, n in zip(voxel, SHAPE, strict=True)):
+            raise NoAnswer(f"the voxel {voxel} is outside the room")
+        shares[voxel] = share
+    kept = sorted(filter(shares.get, shares), key=lambda voxel: -shares[voxel])[:MAX_VOXELS]
+    if not kept:
+        raise NoAnswer("every probability is 0")
+    total = math.fsum(shares[voxel] for voxel in kept)
+    return {voxel: shares[voxel] / total for voxel in kept}

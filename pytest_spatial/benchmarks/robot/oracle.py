@@ -1,0 +1,59 @@
+"""The paper's rubric, applied to an episode by rule."""
+
+from pytest_spatial.benchmarks.robot.episode import Episode, run_episode
+from pytest_spatial.benchmarks.robot.hardware import FIELD_OF_VIEW
+from pytest_spatial.benchmarks.robot.office import Thing, distance
+from pytest_spatial.benchmarks.robot.problems import Errand
+from pytest_spatial.benchmarks.robot.rules import NEAR, TOLERANCE
+from pytest_spatial.core.benchmark import Score
+
+CAUSES = (
+    "no code",
+    "code error",
+    "module not available",
+    "never moved",
+    "wrong object",
+    "stopped outside the radius",
+    "out of time",
+)
+
+
+def oracle(problem: Errand, answer: str | None) -> Score:
+    if not isinstance(answer, str) or not answer.strip():
+        return Score(0, why="no code", metrics={"cause": "no code"})
+    episode = run_episode(problem.office, answer)
+    gap = distance(episode.track[-1].point, problem.office.find(problem.target).point)
+    value, cause, detail = _judge(problem, episode, gap)
+    metrics = {
+        "simulated_time": episode.seconds,
+        "final_distance": round(gap, 3),
+        "collisions": len(episode.collisions),
+        "cause": cause,
+    }
+    return Score(value, why=f"{cause}: {detail}" if cause else "", metrics=metrics)
+
+
+def _judge(problem: Errand, episode: Episode, gap: float) -> tuple[float, str | None, str]:
+    if episode.error:
+        return 0, episode.ending, episode.error
+    where = f"{gap:.2f} m from the {problem.target}"
+    if episode.ending == "never moved":
+        return 0, episode.ending, where
+    stopped = episode.ending == "stopped"
+    if stopped and gap <= problem.radius + TOLERANCE:
+        return 1, None, ""
+    if stopped and (other := _mistaken(problem, episode, gap)):
+        return 0, "wrong object", f"stopped at the {other.name}, {where}"
+    cause = "stopped outside the radius" if stopped else "out of time"
+    if problem.target not in episode.seen:
+        return 0, cause, f"{where}, which it never saw"
+    return (0.5 if gap <= problem.radius + NEAR else 0), cause, where
+
+
+def _mistaken(problem: Errand, episode: Episode, gap: float) -> Thing | None:
+    """Another object that the robot faces, from within the radius and from nearer."""
+    end = episode.track[-1]
+    faced = [t for t in problem.office.objects if abs(end.bearing(t.point)) <= FIELD_OF_VIEW / 2]
+    nearest = min(faced, key=lambda thing: distance(end.point, thing.point), default=None)
+    reach = min(problem.radius + TOLERANCE, gap)
+    return nearest if nearest and distance(end.point, nearest.point) < reach else None

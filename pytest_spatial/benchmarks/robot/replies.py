@@ -1,0 +1,109 @@
+"""Finds the controller in a reply. The code is only read here, never run."""
+
+import re
+import symtable
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from pytest_spatial.benchmarks.robot.problems import Errand
+from pytest_spatial.core.errors import NoAnswer
+from pytest_spatial.core.llm import Reply
+
+MAX_CODE = 200_000  # characters
+
+_OPENING = re.compile(r"(?:```|~~~)[ \t]*[\w+-]*[ \t]*$")
+_CLOSING = re.compile(r"^[ \t]*(?:```|~~~)|```[ \t]*$")
+_DEFINES = re.compile(r"^(?:def move_robot\b|move_robot *[:=])", re.M)
+_MENTIONS = re.compile(r"^[ \t]*(?:async )?def move_robot\b", re.M)
+_CODE = re.compile(
+    r"(?:def|class) \w+ *[(:]|import [\w.]+(?: as \w+|, ?[\w.]+)* *(?:#|$)|from [\w.]+ import "
+    r"|(?:if|elif|else|for|while|try|except|finally|with)\b.*: *(?:#|$)|[#@)\]}]"
+    r"""|[\w.]+(?:\[[^\]]*\])?(?:, ?[\w.]+)*(?::[^=]{1,80})? *[-+*/|]?=|[\w.]+\(|\"\"\"|'''"""
+)
+_PREDEFINED = {"Vector3", "Twist", "Detection", "Sensors", "dataclass", "field", "Any"}
+
+
+def parse(problem: Errand, reply: Reply, strategy: str = "") -> str:
+    return read_code(reply)
+
+
+def read_code(reply: Reply, draft: str = "") -> str:
+    """The last block that defines move_robot, after the other blocks that it needs.
+
+    `draft` is the code under review, whose helpers a reviewer may not trouble to repeat.
+    """
+    if reply.finish_reason == "refused":
+        raise NoAnswer("the provider refused to answer")
+    text = reply.text.replace("\r\n", "\n").replace("\xa0", " ")
+    blocks = list(_fenced(text, reply.cut_off))
+    if not (reply.cut_off or any(_MENTIONS.search(b) or _DEFINES.search(b) for b in blocks)):
+        blocks = [_unfenced(text)]
+    # A method of that name is no controller, but the sandbox can say why.
+    found = [b for b in blocks if _DEFINES.search(b)] or [b for b in blocks if _MENTIONS.search(b)]
+    if not found:
+        if reply.cut_off:
+            raise NoAnswer("no code: the reply was cut off before move_robot was complete")
+        raise NoAnswer("no code: the reply does not define move_robot")
+    if len(found[-1]) > MAX_CODE:
+        raise NoAnswer(f"no code: the controller is over the limit of {MAX_CODE:,} characters")
+    return _with_helpers(found[-1], [draft, *blocks[-20:]])
+
+
+def _fenced(text: str, cut_off: bool) -> Iterator[str]:
+    lines: list[str] | None = None
+    for line in text.split("\n"):
+        if lines is None:
+            lines = [] if _OPENING.search(line.rstrip()[-40:]) else None
+        elif closing := _CLOSING.search(line):
+            yield textwrap.dedent("\n".join([*lines, line[: closing.start()]])).strip("\n")
+            lines = None
+        else:
+            lines.append(line)
+    if lines and not cut_off:
+        yield textwrap.dedent("\n".join(lines)).strip("\n")
+
+
+def _unfenced(text: str) -> str:
+    """Drops the prose around bare code."""
+    text = textwrap.dedent(re.sub(r"</?(?:code|pre|answer)>", "", text)).strip("\n")
+    if _names(text):
+        return text
+    kept, in_code = [], False
+    for line in text.split("\n"):
+        if line[:1].strip():
+            in_code = bool(_CODE.match(line[:500]))
+        if in_code:
+            kept.append(line)
+    return "\n".join(kept).strip("\n")
+
+
+def _with_helpers(code: str, blocks: Sequence[str]) -> str:
+    """A block that defines nothing the controller lacks is an example or a quotation."""
+    defined, used = _names(code) or (set(), set())
+    others = [(block, names) for block in blocks if block != code and (names := _names(block))]
+    chosen: list[int] = []
+    while lacking := used - defined - _PREDEFINED:
+        helpful = [at for at, (_, names) in enumerate(others) if names[0] & lacking]
+        if not helpful:
+            break
+        chosen.append(helpful[-1])
+        more_defined, more_used = others[helpful[-1]][1]
+        defined, used = defined | more_defined, used | more_used
+    return "\n\n\n".join([*(others[at][0] for at in sorted(chosen)), code])
+
+
+def _names(code: str) -> tuple[set[str], set[str]] | None:
+    """The global names that the code defines, and those that it uses. None if it is not Python."""
+    if len(code) > MAX_CODE:
+        return None
+    try:
+        # Without escapes, since a bad one would be a warning in the user's own test run.
+        top = symtable.symtable(re.sub(r"\\.", "_", code), "controller", "exec")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    defined = {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
+    used, scopes = set(), [top]
+    for scope in scopes:
+        used |= {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced()}
+        scopes += scope.get_children()
+    return defined, used

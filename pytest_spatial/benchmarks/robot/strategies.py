@@ -1,0 +1,59 @@
+"""The paper's three ways to get a controller, and a controller of our own."""
+
+from typing import Annotated
+
+from pytest_spatial.benchmarks.robot import extra, prompts
+from pytest_spatial.benchmarks.robot.component import guest_source
+from pytest_spatial.benchmarks.robot.problems import Errand
+from pytest_spatial.benchmarks.robot.replies import read_code
+from pytest_spatial.core.benchmark import calls
+from pytest_spatial.core.errors import NoAnswer
+from pytest_spatial.core.llm import LLM, SUBJECT, Reply
+from pytest_spatial.core.parameters import Between
+
+
+def direct(problem: Errand, llm: LLM) -> str:
+    extra.require()  # before a call is paid for
+    return read_code(llm(prompts.write_code(problem)))
+
+
+@calls(2)
+def cot(problem: Errand, llm: LLM) -> str:
+    """Sub-tasks, then code."""
+    extra.require()
+    plan = llm(prompts.subtasks(problem)).text.strip()
+    return read_code(llm(prompts.write_code(problem, plan)))
+
+
+@calls(lambda rounds: (2 + 2 * rounds, 2 + 2 * rounds))
+def socracot(problem: Errand, llm: LLM, rounds: Annotated[int, Between(1, 10)] = 1) -> str:
+    """Sub-tasks, Socratic revision, code, counterfactual review.
+
+    The role `critic` examines first. In further rounds it and the author change places.
+    """
+    extra.require()
+    examiners = [SUBJECT if turn % 2 else "critic" for turn in range(rounds)]
+    plan = llm(prompts.subtasks(problem)).text.strip()
+    for role in examiners:
+        plan = llm(prompts.question_subtasks(problem, plan), role=role).text.strip() or plan
+    reply = llm(prompts.write_code(problem, plan))
+    code = _revised("", reply)
+    for role in examiners:
+        reply = llm(prompts.review_code(problem, code or reply.text.strip()), role=role)
+        code = _revised(code, reply)
+    # A review that ends without new code lets the old stand. One that was stopped does not.
+    return code if code and reply.finish_reason == "stop" else read_code(reply, code)
+
+
+@calls(0)
+def reference(problem: Errand, llm: LLM) -> str:
+    """Told what a model is told, and run in the same sandbox."""
+    task = f"TARGET, RADIUS = {problem.target!r}, {problem.radius!r}"
+    return guest_source("reference").replace('TARGET, RADIUS = "", 1.0', task)
+
+
+def _revised(code: str, reply: Reply) -> str:
+    try:
+        return read_code(reply, code)
+    except NoAnswer:
+        return code
