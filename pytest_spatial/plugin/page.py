@@ -15,9 +15,9 @@ class Page:
     def __init__(self, run: Run) -> None:
         self._run = run
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
-        """After the results file, so that nothing which goes wrong here can lose it."""
+        """After the results file, which a fault here must not lose: so register this first."""
         yield
         results = self._run.results
         if not results:

@@ -23,14 +23,15 @@ def reason(case: Record) -> str:
     return printable(shorten(f"{case['outcome']}: {case['why']}", 300))
 
 
-def explain(case: Record, arguments: Sequence[str]) -> str:
-    """For a case with whole texts."""
+def explain(case: Record, arguments: Sequence[str] | None) -> str:
+    """For a case with whole texts. Without `arguments`, there is no command to rerun it."""
     why = clip(f"{case['outcome']}: {case['why']}", _LONGEST_TEXT)
     lines = [printable(why).replace("\n", "\n  ")]
     if case["score"] is not None:
         for name, text in _facts(case):
             lines += _field(name, text)
-        lines.append(printable(f"rerun: {rerun_command(case, arguments)}"))
+        if arguments is not None:
+            lines.append(printable(f"rerun: {rerun_command(case, arguments)}"))
     return "\n".join(lines)
 
 

@@ -14,6 +14,7 @@ from markupsafe import Markup
 from pytest_spatial.core.files import write_output
 from pytest_spatial.core.plain import count, printable, show_settings
 from pytest_spatial.results import layout, terminal, verdict
+from pytest_spatial.results.explain import explain
 from pytest_spatial.results.html.cases import Listed, Packed, pack
 from pytest_spatial.results.html.entries import Entry, Source, split
 from pytest_spatial.results.html.sections import sections
@@ -65,7 +66,9 @@ def _environment() -> jinja2.Environment:
         autoescape=True, finalize=_printable, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(cell=layout.cell, settings=show_settings, counted=count)
-    environment.globals.update(cases_link=_cases_link, terminal=terminal, verdict=verdict)
+    environment.globals.update(
+        cases_link=_cases_link, explain=explain, terminal=terminal, verdict=verdict
+    )
     return environment
 
 

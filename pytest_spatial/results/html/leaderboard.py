@@ -1,14 +1,19 @@
 """The entries of one benchmark in order, each held against the highest on the same problems."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.plain import count
+from pytest_spatial.core.statistics import paired_interval
 from pytest_spatial.results.gate import ALPHA
 from pytest_spatial.results.html.entries import Entry
-from pytest_spatial.results.pairing import Pair, Paired, compare, holm, pair
+from pytest_spatial.results.pairing import Pair, pair
+
+_AHEAD, _BEHIND, _UNSETTLED = "significantly ahead", "significantly behind", "not significant"
 
 
 @dataclass(frozen=True)
@@ -42,32 +47,30 @@ def _by_problem(case: Record) -> Record:
 
 
 def _group(top: Entry, rivals: dict[Entry, list[Pair]], alone: bool) -> Iterator[Standing]:
-    results = [compare(pairs) for pairs in rivals.values()]
     # The top row was chosen by its score, so the family is every pair that might have been tested.
-    untested = [1.0] * math.comb(len(results), 2)
-    adjusted = holm([result.p_value for result in results] + untested)[: len(results)]
-    signs = [
-        0 if p > ALPHA else math.copysign(1, result.difference)
-        for result, p in zip(results, adjusted, strict=True)
-    ]
-    ranks = alone and bool(signs) and 1 not in signs
-    if signs and set(signs) == {-1}:
-        rank, verdict = "1", "significantly ahead"
+    confidence = 1 - ALPHA / max(1, math.comb(len(rivals) + 1, 2))
+    found = {entry: _against(top, entry, pairs, confidence) for entry, pairs in rivals.items()}
+    verdicts = {verdict for verdict, _ in found.values()}
+    ranks = alone and bool(found) and _AHEAD not in verdicts
+    if verdicts == {_BEHIND}:
+        rank, verdict = "1", _AHEAD
     else:
-        rank, verdict = "=1", "no significant lead" if signs else ""
+        rank, verdict = "=1", "no significant lead" if found else ""
     others = "" if alone else "on other problems than some rows, and not compared with those"
     yield Standing(top, rank if ranks else "", verdict, others)
-    for entry, result, p, sign in zip(rivals, results, adjusted, signs, strict=True):
-        verdict = ("significantly behind", "not significant", "significantly ahead")[int(sign) + 1]
-        same = len(rivals[entry]) == len(top.scored) == len(entry.scored)
-        evidence = _evidence(result, p, same) + ("" if alone else f", against {top.label}")
-        yield Standing(entry, "=1" if ranks and not sign else "", verdict, evidence)
+    for entry, (verdict, evidence) in found.items():
+        evidence += "" if alone else f", against {top.label}"
+        yield Standing(entry, "=1" if ranks and verdict == _UNSETTLED else "", verdict, evidence)
 
 
-def _evidence(result: Paired, p: float, same_problems: bool) -> str:
-    low, high = result.interval
-    return (
-        f"{result.difference:+.2f} ({low:+.2f} to {high:+.2f}), "
-        + ("p<0.001" if p < 0.001 else f"p={p:.3f}")
-        + ("" if same_problems else f", on {count(result.n, 'problem')} in common")
-    )
+def _against(top: Entry, entry: Entry, pairs: Sequence[Pair], confidence: float) -> tuple[str, str]:
+    """By the interval and not by a p-value, so that the verdict and what is shown agree."""
+    problems = defaultdict(list)  # one that was drawn twice is no more evidence
+    for before, after in pairs:
+        problems[after["problem_id"]].append(after["score"] - before["score"])
+    changes = list(map(fmean, problems.values()))
+    low, high = paired_interval(changes, confidence)
+    evidence = f"{fmean(changes):+.3f} ({low:+.3f} to {high:+.3f})"
+    if not len(pairs) == len(top.scored) == len(entry.scored):
+        evidence += f", on {count(len(changes), 'problem')} in common"
+    return _BEHIND if high < 0 else _AHEAD if low > 0 else _UNSETTLED, evidence

@@ -10,6 +10,8 @@ const form = document.getElementById("filters");
 const list = document.getElementById("list");
 const more = document.getElementById("more");
 const blocks = new Map();
+// The list is shown while the blocks, which come last in the file, are still being parsed.
+const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
 let blockSize, rows, matching;
 
 function element(tag, className, ...children) {
@@ -96,7 +98,7 @@ function caseRow(row) {
   const details = element("details", "case", summary);
   const fill = async () => {
     const number = Math.floor(row.at / blockSize);
-    if (!blocks.has(number)) blocks.set(number, read(`block-${number}`));
+    if (!blocks.has(number)) blocks.set(number, parsed.then(() => read(`block-${number}`)));
     const block = await blocks.get(number);
     details.append(caseBody(block.cases[row.at % blockSize], block.texts));
   };
@@ -156,7 +158,10 @@ function rerun(command) {
 
 function picture({ shapes, text, caption }) {
   const drawn = shapes.some(([, , points]) => points.length) ? drawing(shapes, caption) : element("pre", "", text);
-  return element("figure", "picture", drawn, caption && element("figcaption", "", caption));
+  const key = Object.entries({ truth: "truth", answer: "the model's", fault: "mistake" })
+    .filter(([tone]) => shapes.some((shape) => shape[1] === tone))
+    .map(([tone, name]) => element("li", "", element("span", tone, "● "), name));
+  return element("figure", "picture", drawn, element("figcaption", "", caption, element("ul", "legend", ...key)));
 }
 
 function drawing(shapes, caption) {
