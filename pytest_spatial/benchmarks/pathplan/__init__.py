@@ -10,6 +10,7 @@ from pytest_spatial.benchmarks.pathplan.replies import parse
 from pytest_spatial.core.benchmark import Benchmark, Preset
 
 _SMALL: dict[str, Sequence[Any]] = {"size": [5]}
+_BRIEF = {**_SMALL, "episodes": [2], "max_steps": [12]}
 _PAPER_MAZES = {5: 30, 7: 20, 10: 10}
 _PAPER_RUNS: list[tuple[list[str], dict[str, Sequence[Any]]]] = [
     (["s2rcql", "q-learning"], {}),
@@ -43,7 +44,8 @@ pathplan = Benchmark(
         "demo": [
             Preset(["naive", "cot", "q-learning"], _SMALL, items=1),
             Preset(["naive"], {**_SMALL, "s2r": [True]}, items=1),
-            Preset(["s2rcql"], {**_SMALL, "episodes": [2], "max_steps": [12]}, items=1, trials=1),
+            Preset(["s2rcql"], _BRIEF, items=1, trials=1),
+            Preset(["s2rcql"], {**_BRIEF, "s2r": [False]}, items=1, trials=1),
         ],
         "quick": [
             Preset(["naive", "cot", "q-learning"], _SMALL),

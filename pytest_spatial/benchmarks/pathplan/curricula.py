@@ -21,7 +21,7 @@ def waypoints(
 ) -> list[Cell]:
     grid = view.grid
     if kind == "llm":
-        return _usable(grid, read_waypoints(view, llm(prompts.curriculum(view))))[:STAGES]
+        return _usable(grid, read_waypoints(view, llm(prompts.curriculum(view)), STAGES))
     if kind == "hand":
         return _by_hand(grid, problem.waypoints)
     return _random_walk(grid, rng) if kind == "random-walk" else []

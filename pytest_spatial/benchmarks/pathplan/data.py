@@ -10,15 +10,14 @@ from pytest_spatial.benchmarks.files import Row, rows, tidy
 from pytest_spatial.benchmarks.grids import Cell
 from pytest_spatial.benchmarks.pathplan.grid import (
     MAX_SIDE,
-    MOVES,
     BadGrid,
     Grid,
     as_cells,
     from_fields,
     greedy_reach,
-    moved,
     whole,
 )
+from pytest_spatial.benchmarks.pathplan.moves import follow
 from pytest_spatial.benchmarks.pathplan.oracle import Unsolvable, solve, true_grid
 from pytest_spatial.benchmarks.pathplan.problems import Maze
 from pytest_spatial.benchmarks.pathplan.wording import describe
@@ -107,7 +106,7 @@ def _world(world: Any) -> Grid:
     for name, code in (("start", START), ("goal", GOAL)):
         if len(cells[code]) != 1:
             raise BadGrid(f"the world must have one {name} ({code}), not {len(cells[code])}")
-    return Grid(len(world), len(world[0]), *cells[START], *cells[GOAL], tuple(cells[OBSTACLE]))
+    return Grid(len(world), len(world[0]), cells[START][0], cells[GOAL][0], tuple(cells[OBSTACLE]))
 
 
 def _label(row: Row, start: Cell) -> tuple[Cell, ...] | int | None:
@@ -117,10 +116,5 @@ def _label(row: Row, start: Cell) -> tuple[Cell, ...] | int | None:
         return length
     if not label or (isinstance(label, str) and re.search("(?i)(not |un)reachable", label)):
         return None
-    words = re.findall(r"\w+", str(label).lower())
-    if not words or not set(words) <= set(MOVES):
-        return as_cells(label, "the solution") or None
-    path = [start]
-    for word in words:
-        path.append(moved(path[-1], word))
-    return tuple(path)
+    moves = " ".join(map(str, label)) if isinstance(label, list) else tidy(str(label))
+    return follow(moves, start) or as_cells(label, "the solution") or None

@@ -24,8 +24,8 @@ from pytest_spatial.benchmarks.pathplan.grid import (
     Grid,
     cells_in,
     from_fields,
-    moved,
 )
+from pytest_spatial.benchmarks.pathplan.moves import DIRECTION, follow, toward
 from pytest_spatial.benchmarks.pathplan.oracle import solve
 from pytest_spatial.benchmarks.pathplan.problems import Maze
 from pytest_spatial.benchmarks.pathplan.views import View
@@ -41,21 +41,10 @@ _CLOSED = re.compile(rf"""[ "']{{0,3}}(?:$|[,\]]|\.(?!\w)|{_ARROW})""", re.M)
 _PLACE = re.compile(r"\b(?:to|at|from|via|through) \Z", re.I)
 _AS_WORD = re.compile(r"[AI] (?!(?:is|to|then|and|or|because|since|as|which)\b)[a-z]")
 _Q_VALUE = re.compile(r"Q(?:[- ]?(?i:val|table|learn)| ?[=(]|:? -?\d)")
-_DIRECTIONS = {"north": "up", "south": "down", "west": "left", "east": "right"}
-_DIRECTION = "up|down|left|right|north|south|west|east"
-_COUNTS = {"once": 1, "twice": 2} | {
-    word: n for n, word in enumerate(("one", "two", "three", "four", "five", "six", "seven"), 1)
-}
-_COUNT = rf"\d{{1,2}}|{'|'.join(_COUNTS)}"
-_STRIDE = re.compile(
-    rf"\b(?:({_COUNT}) (?:steps? |cells? |times )?)?({_DIRECTION})\b"
-    rf"(?: (?:x ?|by )?({_COUNT})\b(?![.)] |\.?\w| (?:steps? |cells? )?(?:{_DIRECTION}) ?[,.\n]))?",
-    re.I,
+_ACTION = re.compile(
+    r'^ ?"?(?:action|next(?: move| node| cell)?|move)(?: \d{1,4})?"? ?:', re.I | re.M
 )
-_STRIDE_FILLER = re.compile(
-    r"\b(?:and|then|finally|go|move|steps?|cells?|times|rightarrow)\b|\b\d{1,3}[.):]|\W", re.I
-)
-_ACTION = re.compile(r"^ ?(?:action|next (?:move|node|cell)|move)(?: \d{1,4})? ?:", re.I | re.M)
+_TWICE = re.compile(r"(\((\d{1,3}), (\d{1,3})\)) ?[(\[]\2, ?\3[)\]]")  # a node, then its cell
 _LOOSE_CELL = re.compile(
     r"(?<![\w(\[,.-])(?<!, )(\d{1,3}), ?(\d{1,3})(?![\w,]|\.\d)"
     r"|\brow[ =]{1,3}(\d{1,3}),? col(?:umn)?[ =]{1,3}(\d{1,3})\b",
@@ -85,8 +74,9 @@ def read_route(view: View, reply: Reply) -> Route:
     slots = explicit_answers(text)
     last = (slots[-1] if slots else text).strip().partition("\n\n")[0]
     # A cut-off list of moves might have gone on.
-    if not reply.cut_off and (path := _strides(last, start) or _strides(_lead(last), start)):
-        return Route(path)
+    for moves in () if reply.cut_off else (last, *sentences(last)[: bool(slots)]):
+        if path := follow(moves, start):
+            return Route(path)
     if view.s2r:
         reply = replace(reply, text=_as_cells(view, text))
     cells = read_path(reply, ends=(start, view.grid.goal), next_problem=_NEXT_PROBLEM)
@@ -103,7 +93,7 @@ def read_move(view: View, cell: Cell, reply: Reply) -> Cell | None:
             _REASON.split(sentence)[0],
         )
         cells: set[Cell | None] = set(cells_in(clause))
-        moves = {moved(cell, _direction(stride[2])) for stride in _STRIDE.finditer(clause)}
+        moves = {toward(cell, direction) for direction in DIRECTION.findall(clause)}
         return cells - {cell} or set(moves) or cells
 
     def stated(sentence: str) -> set[Cell | None]:
@@ -112,7 +102,7 @@ def read_move(view: View, cell: Cell, reply: Reply) -> Cell | None:
         return named(sentence[going.end() :]) - {cell} if going and not denied else set()
 
     def bare(text: str) -> bool:
-        return not re.search(r"\w", _STRIDE.sub("", re.sub(r"\d{1,6}, ?\d{1,6}", "", text)))
+        return not re.search(r"\w", DIRECTION.sub("", re.sub(r"\d{1,6}, ?\d{1,6}", "", text)))
 
     try:
         text = _ACTION.sub("Answer:", answer_text(reply))
@@ -126,12 +116,15 @@ def read_move(view: View, cell: Cell, reply: Reply) -> Cell | None:
         return None
 
 
-def read_waypoints(view: View, reply: Reply) -> list[Cell]:
+def read_waypoints(view: View, reply: Reply, count: int) -> list[Cell]:
+    """The first cells of an explicit answer, or else the last that the reply names."""
     if reply.finish_reason == "refused":
         return []
     text = _as_cells(view, answer_text(reply, _NEXT_PROBLEM))
     slots = explicit_answers(text)
-    return cells_in(slots[-1] if slots else "" if reply.cut_off else text)
+    named = cells_in(slots[-1] if slots else "" if reply.cut_off else text)
+    cells = [c for c in dict.fromkeys(named) if c not in (view.grid.start, view.grid.goal)]
+    return cells[:count] if slots else cells[-count:]
 
 
 def read_grid(reply: Reply) -> Grid:
@@ -172,25 +165,5 @@ def _as_cells(view: View, text: str) -> str:
         word = _Q_VALUE.match(text, at) or (_AS_WORD.match(text, at) and not _PLACE.search(before))
         return str(view.cell(name)) if meant and not word else found[0]
 
-    lettered = _NAME.sub(cell, text) if view.s2r else text
+    lettered = _TWICE.sub(r"\1", _NAME.sub(cell, text)) if view.s2r else text
     return _LOOSE_CELL.sub(lambda c: f"({c[1] or c[3]}, {c[2] or c[4]})", lettered)
-
-
-def _lead(text: str) -> str:
-    return next(iter(sentences(text)), "") if len(text) < 2000 else ""
-
-
-def _strides(text: str, start: Cell) -> tuple[Cell, ...]:
-    """The path of a text that is only moves, such as "left down down" or "up 2, then right"."""
-    if _STRIDE_FILLER.sub("", _STRIDE.sub(" ", text)):
-        return ()
-    path = [start]
-    for before, direction, after in _STRIDE.findall(text):
-        count = (before or after or "1").lower()
-        for _ in range(_COUNTS.get(count) or int(count)):
-            path.append(moved(path[-1], _direction(direction)))
-    return tuple(path) if len(path) > 1 else ()
-
-
-def _direction(word: str) -> str:
-    return _DIRECTIONS.get(word.lower(), word.lower())
