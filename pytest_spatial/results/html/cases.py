@@ -154,7 +154,7 @@ def _facts(listed: Listed, detail: _Detail) -> dict[str, Any]:
         "expected": "" if case["expected"] is None else as_text(case["expected"]),
         "answer": "(none)" if case["answer"] is None else as_text(case["answer"]),
         "score": "not scored" if case["score"] is None else f"{case['score']:.3g}",
-        "metrics": as_text(metrics) if metrics else "",
+        "metrics": ", ".join(f"{name}={json.dumps(value)}" for name, value in metrics.items()),
         "cost": f"{count(case['calls'], 'call')}, {tokens}, {case['seconds']:.1f} s",
     }
     picture = case.get("picture")

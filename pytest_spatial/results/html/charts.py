@@ -32,6 +32,7 @@ OUTCOME_COLOURS = {
     "error": "#222222",
 }
 _WIDTH, _HEIGHT = 4.4, 2.9  # inches: at a phone's width the text is still about 11 pixels
+_TALLEST = 12
 _MOST_TICKS = 12
 _MOST_ANNOTATED = 150  # cells of a heatmap
 _STYLE: dict[Any, Any] = {
@@ -94,8 +95,10 @@ def by_level(
 ) -> Chart:
     axes = _accuracy_axes(name)
     xs = sorted(ticks)
-    span = xs[-1] - xs[0] or 1
-    step = min(span / 50, span / max(1, len(xs) - 1) / 2 / len(series)) * (1 if joined else 2)
+    span = xs[-1] - xs[0]
+    step = min(0.12, 0.7 / len(series))
+    if joined:
+        step = min(span / 50, span / (len(xs) - 1) / 2 / len(series))
     for at, (key, points) in enumerate(series):
         # Side by side, so that no error bar hides another.
         _error_bars(axes, key, points, (at - (len(series) - 1) / 2) * step, joined)
@@ -161,12 +164,13 @@ def of_table(table: Mapping[str, Any]) -> Chart | None:
         return None
     if table["chart"] == "heatmap":
         return _heatmap(names, labels, grid)
-    columns = [
-        (name, values)
-        for name, values in zip(names, zip(*grid, strict=True), strict=True)
+    series = [
+        (series_key(name, at), values)
+        for at, (name, values) in enumerate(zip(names, zip(*grid, strict=True), strict=True))
         if not all(map(math.isnan, values))
     ]
-    series = [(series_key(name, at), values) for at, (name, values) in enumerate(columns)]
+    if table["chart"] == "bar":
+        series = [(Key(key.label, key.colour), values) for key, values in series]
     axes = (_bars if table["chart"] == "bar" else _lines)(str(table["columns"][0]), labels, series)
     return Chart(_image(axes), [key for key, _ in series])
 
@@ -190,12 +194,15 @@ def _lines(name: str, labels: Sequence[Any], series: Sequence[tuple[Key, Sequenc
 
 def _bars(name: str, labels: Sequence[Any], series: Sequence[tuple[Key, Sequence[float]]]) -> Axes:
     """Lying down, which leaves room for long labels."""
-    height = min(12, 0.6 + len(labels) * (0.2 + 0.11 * len(series)))
+    height = min(_TALLEST, 0.6 + len(labels) * (0.1 + 0.13 * len(series)))
     axes = Figure((_WIDTH, height), layout="constrained").add_subplot(ylabel=_label(name, 30))
     thickness = 0.8 / len(series)
     for at, (key, values) in enumerate(series):
         places = [row - 0.4 + (at + 0.5) * thickness for row in range(len(labels))]
-        axes.barh(places, values, thickness, color=key.colour)
+        bars = axes.barh(places, values, thickness, color=key.colour)
+        if height < _TALLEST:  # which tells a zero from a gap
+            axes.bar_label(bars, fmt=lambda v: f"{round(v, 2):g}", size=7.5, padding=2)
+    axes.margins(x=0.12)
     axes.set_yticks(range(len(labels)), [_label(label, 28) for label in labels])
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.grid(axis="x")
@@ -203,7 +210,7 @@ def _bars(name: str, labels: Sequence[Any], series: Sequence[tuple[Key, Sequence
 
 
 def _heatmap(names: Sequence[str], labels: Sequence[Any], grid: Sequence[Sequence[float]]) -> Chart:
-    height = min(12, 1.3 + 0.3 * len(labels))
+    height = min(_TALLEST, 1.3 + 0.3 * len(labels))
     axes = Figure((_WIDTH, height), layout="constrained").add_subplot(facecolor="#f3f4f6")
     known = [value for row in grid for value in row if not math.isnan(value)]
     most, signed = max(1, *map(abs, known)), min(known) < 0

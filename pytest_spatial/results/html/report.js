@@ -165,12 +165,14 @@ function picture({ shapes, text, caption }) {
 }
 
 function drawing(shapes, caption) {
-  const [SIZE, MARGIN, LETTER] = [340, 22, 8];
+  const [SIZE, MARGIN, LETTER] = [440, 22, 7];
   const all = shapes.flatMap(([, , points]) => points);
   const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
     all.reduce(([low, high], p) => [Math.min(low, p[axis]), Math.max(high, p[axis])], [Infinity, -Infinity]),
   );
-  const scale = SIZE / (Math.max(right - left, bottom - top) || 1);
+  const extent = Math.max(right - left, bottom - top) || 1;
+  // Most units are a cell of a grid, and a grid of few cells needs less room.
+  const scale = Math.min(SIZE, Math.max(SIZE / 2, 56 * extent)) / extent;
   const make = (tag, attributes) => {
     const node = document.createElementNS(SVG, tag);
     for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -190,6 +192,7 @@ function drawing(shapes, caption) {
       const [x, y] = placed[0];
       const label = make("text", { ...style, x, y: dotted.has(String(points[0])) ? y - 14 : y });
       label.textContent = words;
+      label.classList.toggle("long", words.length > 4);
       svg.append(label);
       [from, to] = [Math.min(from, x - (words.length * LETTER) / 2), Math.max(to, x + (words.length * LETTER) / 2)];
     }

@@ -81,15 +81,16 @@ def _level_chart(name: str, values: Sequence[Any], keys: Mapping[Entry, Key]) ->
     joined = _numeric(values) and len(values) > 1
     ordered = sorted(values, key=lambda v: (v != _DEFAULT, v if _numeric([v]) else 0, show(v)))
     places = {show(value): value if joined else at for at, value in enumerate(ordered)}
-    series, expected = [], defaultdict(list)
+    series = []
+    expected: dict[float, dict[object, Any]] = defaultdict(dict)  # each problem once
     for entry, key in keys.items():
         cases = defaultdict(list)
         for case in entry.scored:
             x = places[show(case["level"].get(name, _DEFAULT))]
             cases[x].append(case)
-            expected[x].append(case["expected"])
+            expected[x][case["trial"], case["index"], case["problem_id"]] = case["expected"]
         series.append((key, [_point(x, cases[x]) for x in sorted(cases)]))
-    guesses = {x: guess for x in sorted(expected) if (guess := best_guess(expected[x]))}
+    guesses = {x: guess for x in sorted(expected) if (guess := best_guess([*expected[x].values()]))}
     return charts.by_level(name, {x: text for text, x in places.items()}, series, guesses, joined)
 
 
