@@ -94,6 +94,7 @@ def read_answer(
     text = answer_text(reply, next_problem)
     found = _explicit(text, vocabulary, reply.cut_off, first)
     if found is None and not reply.cut_off:
+        text = _without_menu(text, vocabulary)
         found = _bare(text, vocabulary, first) or _conclusion(text, vocabulary.stated, first)
     answers = (found or set()) - {None}
     if len(answers) > 1:
@@ -215,6 +216,12 @@ def _explicit(
         if found:
             return found
     return None
+
+
+def _without_menu(text: str, vocabulary: Vocabulary[A]) -> str:
+    """A model may repeat the list of options that it was given."""
+    menu = re.compile(r"^ ?- (.{1,30})\n(?: ?- .{1,30}(?:\n|$))+", re.M)
+    return menu.sub(lambda m: "" if vocabulary.bare(m[1].strip(_QUOTES)) else m[0], text)
 
 
 def _bare(text: str, vocabulary: Vocabulary[A], first: bool) -> set[A | None]:

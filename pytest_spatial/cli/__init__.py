@@ -7,12 +7,12 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from pytest_spatial.cli import audit, compare, generate, merge, score
+from pytest_spatial.cli import audit, compare, generate, merge, report, score
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.plain import printable
 
 USAGE_ERROR = 4  # as pytest's
-_COMMANDS = (generate, audit, score, compare, merge)
+_COMMANDS = (generate, audit, score, compare, merge, report)
 
 
 class _Parser(argparse.ArgumentParser):

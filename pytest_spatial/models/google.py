@@ -25,7 +25,7 @@ _CUT_OFF = {"MAX_TOKENS", "CONTINUATION"}
 class GenerateContent(HostedAdapter):
     @property
     def url(self) -> str:
-        return f"{_PUBLIC}/v1beta/models/{self.model}:generateContent"
+        return f"{_PUBLIC}/v1/models/{self.model}:generateContent"
 
     @property
     def key_variables(self) -> Sequence[str]:
@@ -33,7 +33,7 @@ class GenerateContent(HostedAdapter):
 
     def address(self) -> str:
         address = self.base_url or os.environ.get("GOOGLE_GEMINI_BASE_URL") or _PUBLIC
-        return address.rstrip("/").removesuffix("/v1beta")
+        return re.sub(r"(/v1(beta)?)?/*$", "", address, count=1)
 
     def build(self, messages: Sequence[Message], params: Body) -> Body:
         config = {_RENAMED.get(name) or _camel(name): value for name, value in params.items()}

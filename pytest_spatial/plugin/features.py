@@ -45,6 +45,9 @@ def _optional(run: Run) -> dict[str, object]:
     # A test's own output would land on the status line without capture, and so would pdb.
     quiet = config.getoption("capture") != "no" and not config.getoption("usepdb")
     wanted = {
+        "page:Page": reports
+        and "html" in given,  # before the reporter, so the JSON is written first
+        "details:Details": reports and config.get_verbosity() > 0,
         "reporting:Reporter": reports,
         "spending:Spending": "plan" in given or bool(run.settings.models),
         "gate:Gate": "baseline" in given or "min-accuracy" in given,

@@ -67,7 +67,8 @@ class Reporter:
         listing = any(config.getoption(name) for name in ("collectonly", "setuponly", "setupplan"))
         if listing or "plan" in run.settings.given or exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
-        if not (self._was_used or run.finishers or (exitstatus and "json" in run.settings.given)):
+        outputs = {"json", "html"} & run.settings.given.keys()
+        if not (self._was_used or run.finishers or (exitstatus and outputs)):
             return  # though a run that broke early must not leave an older file as its results
         cases = sorted(self._cases.values(), key=case_order)
         incomplete = self._incomplete(cases)

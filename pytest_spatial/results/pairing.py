@@ -14,7 +14,7 @@ from pytest_spatial.core.statistics import paired_interval, upper_bound
 
 Pair = tuple[Record, Record]  # before, after
 Identity = tuple[str, str, str, int]
-RESAMPLES = 9999
+RESAMPLES = 19_999
 
 
 @dataclass(frozen=True)
@@ -137,15 +137,19 @@ def _p_values(changes: Sequence[float]) -> tuple[float, float]:
             stats.binomtest(lost, len(changes), alternative=a) for a in ("greater", "less")
         )
         return float(drop.pvalue), float(gain.pvalue)
+    # The permutation test. Flipping the signs of equal changes is one quick binomial draw.
+    sizes, kinds = numpy.unique(numpy.abs(changes), return_inverse=True)
+    counts = numpy.bincount(kinds)
+    rng = numpy.random.default_rng(0)  # so that a verdict can be repeated
     drop, gain = (
-        stats.permutation_test(
-            [sorted(changes)],  # sorted and seeded, so that a verdict can be repeated
-            numpy.mean,
-            permutation_type="samples",
-            alternative=alternative,
+        stats.monte_carlo_test(
+            [numpy.bincount(kinds, numpy.sign(changes))],
+            [lambda size: 2 * rng.binomial(counts, 0.5, size) - counts],
+            lambda net, axis: numpy.round((net * sizes).sum(axis), 9),
+            vectorized=True,
             n_resamples=RESAMPLES,
-            batch=1 + 1_000_000 // len(changes),
-            rng=0,
+            batch=1 + 1_000_000 // len(sizes),
+            alternative=alternative,
         )
         for alternative in ("less", "greater")
     )

@@ -61,10 +61,12 @@ def draw(problem: Story, answer: str | None) -> Picture:
     def points(*agents: str) -> list[tuple[float, float]]:
         return [(where[agent][0], -where[agent][1]) for agent in agents]
 
-    shapes = [
-        Shape("line", points(f.subject, f.reference), "faint")
-        for f in solution.facts
-        if f.subject in where
+    xs, ys = (range(min(axis), max(axis) + 1) for axis in zip(*names, strict=True))
+    left, right, top, bottom = xs[0] - 0.8, xs[-1] + 0.8, -ys[-1] - 0.8, -ys[0] + 0.8
+    shapes = [Shape("line", [(x, top), (x, bottom)], "faint") for x in xs]
+    shapes += [Shape("line", [(left, -y), (right, -y)], "faint") for y in ys]
+    shapes += [
+        Shape("line", points(f.subject, f.reference)) for f in solution.facts if f.subject in where
     ]
     shapes.append(
         Shape("line", points(solution.source, *(h.fact.subject for h in solution.hops)), "truth")
@@ -78,7 +80,6 @@ def draw(problem: Story, answer: str | None) -> Picture:
     shapes.append(Shape("dot", points(solution.source, solution.target), "truth"))
     shapes += [Shape("label", [(x, -y)], text=",".join(a)) for (x, y), a in names.items()]
 
-    xs, ys = (range(min(axis), max(axis) + 1) for axis in zip(*names, strict=True))
     grid = [[",".join(names.get((x, y), ".")) for x in xs] for y in reversed(ys)]
     width = max(len(cell) for row in grid for cell in row) + 1
     text = "\n".join("".join(cell.ljust(width) for cell in row).rstrip() for row in grid)

@@ -49,6 +49,11 @@ _TOKEN = re.compile(
     """,
     re.I | re.X,
 )
+_TOGETHER = re.compile(
+    r"\b([A-Z]{1,2}\d*) and (?:agent )?([A-Z]{1,2}\d*) "
+    r"(?:overlap|coincide|are overlapping|(?:are|share|occupy|have)"
+    r" (?:\w+ )?the same (?:spot|place|position|location|point))\b"
+)
 _BEFORE_REFERENCE = re.compile(
     r"\b(?:of|to|from|than|above|below|over|under|underneath|beneath|atop|behind|as|on|around"
     rf"|overlaps?|overlapping|(?:coincides?|overlaps?|compared) with) {_TITLE}$",
@@ -95,7 +100,8 @@ def read(sentence: str, is_agent: Callable[[re.Match[str]], bool]) -> Reading:
             reading.claims.append(claim)
         return following
 
-    for kind, value in _tokens(_IDIOMS.sub(" ", sentence), is_agent):
+    sentence = _TOGETHER.sub(r"\1 overlaps \2", _IDIOMS.sub(" ", sentence))
+    for kind, value in _tokens(sentence, is_agent):
         if isinstance(value, tuple):
             waiting.append(value)
         elif kind == "subject":

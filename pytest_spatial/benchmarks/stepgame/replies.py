@@ -1,5 +1,6 @@
 """The relation that a reply gives."""
 
+import itertools
 import re
 from collections.abc import Collection, Iterator
 
@@ -34,6 +35,9 @@ def parse(problem: Story, reply: Reply, strategy: str = "") -> str:
     def named(text: str, due: bool = True) -> set[str | None]:
         found: set[str | None] = set()
         claims = read_claims(text, agents)
+        if due and claims and not (claims[0].subject or claims[0].reference):
+            # After a plain relation, talk of agents is the reason for it.
+            claims = list(itertools.takewhile(lambda claim: not claim.subject, claims))
         alone = not re.search(rf"\b(?:{'|'.join(agents - {source, target, 'I'}) or '$^'})\b", text)
         for claim in claims:
             pair = {claim.subject, claim.reference}
