@@ -1,0 +1,41 @@
+"""PrOntoQA, with the prover strategies of McGinness and Baumgartner. See docs/prontoqa.md."""
+
+from typing import get_args
+
+from pytest_spatial.benchmarks.prontoqa import data, figures, metrics
+from pytest_spatial.benchmarks.prontoqa.oracle import audit, oracle
+from pytest_spatial.benchmarks.prontoqa.problems import MAX_HOPS, Distractors, Ontology, generate
+from pytest_spatial.benchmarks.prontoqa.replies import parse
+from pytest_spatial.benchmarks.prontoqa.strategies import METHODS, strategy
+from pytest_spatial.core.benchmark import Benchmark, Preset
+
+_PAPER = [method for method in METHODS if method != "magic-asp"]
+
+prontoqa = Benchmark(
+    "prontoqa",
+    generate,
+    levels={
+        "hops": range(1, MAX_HOPS + 1),
+        "ontology": get_args(Ontology),
+        "distractors": get_args(Distractors),
+    },
+    strategies={method: strategy(method) for method in METHODS},
+    oracle=oracle,
+    parse=parse,
+    read=data.read,
+    row=data.to_row,
+    audit=audit,
+    metrics={"reasoning": metrics.reasoning},
+    costly_metrics={"coref": metrics.coref},
+    tables=figures.tables,
+    draw=figures.draw,
+    presets={
+        "demo": [
+            Preset(_PAPER, {"hops": [1, 2]}, items=1),
+            Preset(["magic-asp"], {"hops": [2]}, items=1),
+        ],
+        "quick": Preset(["normal", "bottom-up"], {"hops": [2, 5]}),
+        # The paper has 100 problems at each depth. These are 102, as 3 trials of all depths.
+        "paper": Preset(_PAPER, {"hops": [1, 2, 3], "distractors": ["paper"]}, items=34),
+    },
+)

@@ -1,0 +1,37 @@
+"""The trusted engine of `magic-asp`."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from pytest_spatial.benchmarks.prontoqa.theory import Statement
+
+# Words enter the program as numbers, so no text from a file or a model becomes code. The last
+# argument is 1 where the statement is a denial.
+_RULES = """
+holds(X, Term, Denied) :- holds(X, Class, 0), rule(Class, Term, Denied).
+answer(1) :- query(X, Term, Denied), holds(X, Term, Denied).
+answer(0) :- query(X, Term, Denied), holds(X, Term, 1 - Denied).
+#show answer/1.
+"""
+
+
+def verdicts(premises: Iterable[Statement], query: Statement) -> set[bool]:
+    """True if the query follows and False if its opposite does: one, both or neither."""
+    import clingo
+
+    numbers: dict[str, int] = defaultdict(lambda: len(numbers))
+
+    def atom(name: str, s: Statement) -> str:
+        return f"{name}({numbers[s.subject]}, {numbers[s.term]}, {int(s.denied)})."
+
+    atoms = [atom("query", query), *(atom("rule" if s.rule else "holds", s) for s in premises)]
+    control = clingo.Control(["--warn=none"])
+    control.add("base", [], _RULES + "".join(atoms))
+    control.ground([("base", [])])
+    found: set[bool] = set()
+    control.solve(
+        on_model=lambda model: found.update(
+            bool(answer.arguments[0].number) for answer in model.symbols(shown=True)
+        )
+    )
+    return found

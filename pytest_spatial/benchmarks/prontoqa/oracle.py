@@ -1,0 +1,74 @@
+"""The truth of a query, proved from the theory's text."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from pytest_spatial.benchmarks.prontoqa.problems import Problem
+from pytest_spatial.benchmarks.prontoqa.prover import about, closure, proof
+from pytest_spatial.benchmarks.prontoqa.theory import Statement, Theory, Unsolvable, read_theory
+from pytest_spatial.core.benchmark import Score
+from pytest_spatial.core.items import Finding, Item
+from pytest_spatial.core.plain import shorten
+
+
+@dataclass(frozen=True)
+class Solution:
+    theory: Theory
+    proof: tuple[Statement, ...]  # a shortest one, of the query or of its opposite
+
+    @property
+    def conclusion(self) -> Statement:
+        return self.proof[-1]
+
+    @property
+    def label(self) -> str:
+        return str(self.conclusion == self.theory.query)
+
+    @property
+    def hops(self) -> int:
+        return len(self.proof) // 2
+
+
+@lru_cache(maxsize=512)
+def solve(problem: Problem) -> Solution:
+    theory = read_theory(problem)
+    goals = theory.query, theory.query.opposite()
+    proved, refuted = (proof(theory.given, goal) for goal in goals)
+    if proved and refuted:
+        one, other = (" ".join(map(theory.say, steps[-2:])) for steps in (proved, refuted))
+        raise Unsolvable("contradictory", f"both follow: {one!r} and {other!r}")
+    if proved or refuted:
+        return Solution(theory, tuple(proved or refuted))
+    if _refutable(theory):
+        raise Unsolvable("unreadable", "unsupported: needs modus tollens, not modus ponens alone")
+    raise Unsolvable("disconnected", f"neither {problem.query!r} nor its opposite follows")
+
+
+def _refutable(theory: Theory) -> bool:
+    """Whether supposing the query's term of its individual leads to a new contradiction."""
+    name = theory.query.subject
+    premises = about(name, theory.given)
+    before, after = closure(premises), closure([*premises, Statement(name, theory.query.term)])
+    return any(fact.opposite() in after for fact in after if fact not in before)
+
+
+def oracle(problem: Problem, answer: str | bool | None) -> Score:
+    solution = solve(problem)
+    right = str(answer).strip().capitalize() == solution.label
+    why = "" if right else f"answered {shorten(str(answer))}, expected {solution.label}"
+    default_false = solution.label == "False" if answer is None else right
+    metrics = {"hops": solution.hops, "default_false": float(default_false)}
+    return Score(float(right), solution.label, why, metrics)
+
+
+def audit(item: Item[Problem]) -> Finding:
+    try:
+        solution = solve(item.problem)
+    except Unsolvable as error:
+        return Finding(error.status, str(error))
+    if item.label == solution.label:
+        return Finding("agree", solved=solution.label)
+    label = f"the label is {item.label}" if item.label else "there is no label"
+    steps = " ".join(map(solution.theory.say, solution.proof))
+    why = f"{label}, but the theory gives {solution.label}: {shorten(steps, 400)}"
+    return Finding("mismatch", why, solution.label)

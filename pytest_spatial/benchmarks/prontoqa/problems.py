@@ -1,0 +1,107 @@
+"""Theories: a chain of rules from a fact to the query, hidden among distractors."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pytest_spatial.benchmarks.prontoqa import ontologies
+from pytest_spatial.benchmarks.prontoqa.ontologies import Cast, Trait
+from pytest_spatial.benchmarks.prontoqa.words import plural, with_article
+from pytest_spatial.core.parameters import Between
+
+MAX_HOPS = 20
+
+Ontology = Literal["true", "fictional", "false"]
+Distractors = Literal["none", "paper", "mirrored"]
+Predicate = str | Trait  # a class or a trait
+Pair = tuple[str, Predicate]
+
+
+@dataclass(frozen=True)
+class Problem:
+    context: str
+    query: str
+
+
+def generate(
+    rng: random.Random,
+    hops: Annotated[int, Between(1, MAX_HOPS)],
+    ontology: Ontology = "false",
+    distractors: Distractors = "mirrored",
+) -> Problem:
+    return labelled_problem(rng, hops, ontology, distractors)[0]
+
+
+def labelled_problem(
+    rng: random.Random, hops: int, ontology: Ontology, distractors: Distractors
+) -> tuple[Problem, bool]:
+    """The label is a fair coin. Scoring uses the oracle's own."""
+    if not 1 <= hops <= MAX_HOPS:
+        raise ValueError(f"hops must be from 1 to {MAX_HOPS}, not {hops}")
+    if ontology == "true":
+        return compose(rng, ontologies.real(rng, hops), distractors)
+    nouns = {"false": ontologies.ANIMALS, "fictional": ontologies.INVENTED}[ontology]
+    return compose(rng, ontologies.arbitrary(rng, hops, nouns), distractors)
+
+
+def compose(rng: random.Random, cast: Cast, distractors: Distractors) -> tuple[Problem, bool]:
+    name, other = cast.names
+    opposite = (cast.trait[0], not cast.trait[1])
+    rules = _chain(cast.chain, cast.trait)
+    facts: list[Pair] = [(name, cast.chain[0])]
+    if distractors == "mirrored":
+        # Another individual has a chain of the same shape that ends in the opposite. Nothing but
+        # following a chain to its individual tells the two apart.
+        rules += [*_chain(cast.mirror, opposite), *_mirrored_branches(rng, cast)]
+        facts.append((other, cast.mirror[0]))
+    elif distractors == "paper":
+        rules += [(cast.mirror[-1], opposite), *_paper_branches(cast)]
+        facts.append((name, cast.kinds[-1]))
+    sentences = [_rule(rng, *rule) for rule in dict.fromkeys(rules)]
+    rng.shuffle(sentences)
+    rng.shuffle(facts)
+    sentences += [_fact(*fact) for fact in facts]
+    label = bool(rng.randrange(2))
+    return Problem(" ".join(sentences), _fact(name, cast.trait if label else opposite)), label
+
+
+def _chain(classes: Sequence[str], end: Trait) -> list[Pair]:
+    predicates: list[Predicate] = [*classes[1:], end]
+    return list(zip(classes, predicates, strict=True))
+
+
+def _mirrored_branches(rng: random.Random, cast: Cast) -> Iterator[Pair]:
+    """One dead end from each class, of the same sort in both chains."""
+    kinds, traits = iter(cast.kinds), iter(cast.traits)
+    for twins in zip(cast.chain, cast.mirror, strict=True):
+        ends: Iterator[Predicate] = kinds if rng.randrange(2) else traits
+        yield from ((noun, next(ends)) for noun in twins)
+
+
+def _paper_branches(cast: Cast) -> Iterator[Pair]:
+    """Each class has a trait, and a second parent with a trait of its own."""
+    traits = iter(cast.traits)
+    for noun, kind in zip(cast.chain, cast.kinds, strict=False):
+        yield noun, next(traits)
+        yield noun, kind
+        yield kind, next(traits)
+    yield cast.kinds[-1], next(traits)
+
+
+def _rule(rng: random.Random, noun: str, predicate: Predicate) -> str:
+    if word := rng.choice(["Every", "Each", "", ""]):
+        return _fact(f"{word} {noun}", predicate)
+    many = plural(noun)
+    rest = plural(predicate) if isinstance(predicate, str) else _trait(predicate)
+    return f"{many[0].upper()}{many[1:]} are {rest}."
+
+
+def _fact(subject: str, predicate: Predicate) -> str:
+    rest = with_article(predicate) if isinstance(predicate, str) else _trait(predicate)
+    return f"{subject} is {rest}."
+
+
+def _trait(trait: Trait) -> str:
+    adjective, denied = trait
+    return f"not {adjective}" if denied else adjective
