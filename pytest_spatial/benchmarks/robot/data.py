@@ -19,7 +19,7 @@ from pytest_spatial.benchmarks.robot.problems import MAX_RADIUS, MIN_RADIUS, Err
 from pytest_spatial.core.items import Item
 from pytest_spatial.core.plain import plain, shorten
 
-P = TypeVar("P", Errand, Survey)
+P = TypeVar("P", bound=Errand | Survey)
 
 MAX_LIST = 200  # pieces of furniture, frames, or sightings in a frame
 MAX_NUMBER = 1000
@@ -47,9 +47,10 @@ def survey_row(problem: Survey) -> dict[str, Any]:
 def _problem(row: Row, kind: type[P]) -> P:
     import pydantic
 
+    adapter = _adapter(kind)  # type: ignore[arg-type]
     fields = {f.name: _tidied(row, f.name, row.require(f.name)) for f in dataclasses.fields(kind)}
     try:
-        problem: P = _adapter(kind).validate_python(fields)
+        problem: P = adapter.validate_python(fields)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         raise row.error(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
@@ -70,7 +71,7 @@ def _problem(row: Row, kind: type[P]) -> P:
 
 
 @cache
-def _adapter(kind: type) -> Any:
+def _adapter(kind: Any) -> Any:
     import pydantic
 
     return pydantic.TypeAdapter(kind)

@@ -49,16 +49,16 @@ def run_episode(office: Office, code: str) -> Episode:
                 still = abs(linear) < rules.ZERO_LINEAR and abs(angular) < rules.ZERO_ANGULAR
                 resting = resting + 1 if still else 0
                 if not moved and tick + 1 >= rules.PATIENCE * RATE:
-                    ending, resting = "never moved", 0
+                    ending = "never moved"
                     break
-                if moved and resting >= rules.REST * RATE:
+                # A stop in the last seconds counts, though the limit cuts its rest short.
+                last = tick + 1 == rules.TIME_LIMIT * RATE
+                if moved and resting >= (1 if last else rules.REST) * RATE:
+                    ending = "stopped"
                     break
         except ControllerError as failure:
             ending = "module not available" if failure.missing_module else "code error"
-            error, resting = str(failure), 0
-    # A stop in the last seconds is a stop, though the limit cut its rest short.
-    if ending == "out of time" and resting >= RATE:
-        ending = "stopped"
+            error = str(failure)
     seconds = (len(track) - 1 - (resting if ending == "stopped" else 0)) / RATE
     return Episode(ending, error, seconds, tuple(track), tuple(collisions), frozenset(seen))
 

@@ -7,6 +7,7 @@ from typing import Literal
 Point = tuple[float, float]
 Target = Literal["green bottle", "white horse", "orange cat", "black chair"]
 Distractor = Literal["red bottle", "grey cat", "blue chair", "brown box"]
+Name = Literal[Target, Distractor]
 
 WIDTH, DEPTH = 12, 9  # along x and y
 HEIGHTS = {"table": 0.7, "bench": 0.35, "partition": 1.8}
@@ -53,7 +54,7 @@ class Furniture:
 class Thing:
     """An object that the camera can name. It stands on the floor, or on the table at its place."""
 
-    name: Target | Distractor
+    name: Name
     x: float
     y: float
 

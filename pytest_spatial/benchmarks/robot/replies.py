@@ -20,6 +20,7 @@ _CODE = re.compile(
     r"|(?:if|elif|else|for|while|try|except|finally|with)\b.*: *(?:#|$)|[#@)\]}]"
     r"""|[\w.]+(?:\[[^\]]*\])?(?:, ?[\w.]+)*(?::[^=]{1,80})? *[-+*/|]?=|[\w.]+\(|\"\"\"|'''"""
 )
+_FUTURE = re.compile(r"^from __future__ import .*\n", re.M)  # which must come first
 _PREDEFINED = {"Vector3", "Twist", "Detection", "Sensors", "dataclass", "field", "Any"}
 
 
@@ -79,17 +80,17 @@ def _unfenced(text: str) -> str:
 
 def _with_helpers(code: str, blocks: Sequence[str]) -> str:
     """A block that defines nothing the controller lacks is an example or a quotation."""
-    defined, used = _names(code) or (set(), set())
-    others = [(block, names) for block in blocks if block != code and (names := _names(block))]
-    chosen: list[int] = []
-    while lacking := used - defined - _PREDEFINED:
-        helpful = [at for at, (_, names) in enumerate(others) if names[0] & lacking]
-        if not helpful:
-            break
-        chosen.append(helpful[-1])
-        more_defined, more_used = others[helpful[-1]][1]
-        defined, used = defined | more_defined, used | more_used
-    return "\n\n\n".join([*(others[at][0] for at in sorted(chosen)), code])
+    names = {block: _names(block) or (set(), set()) for block in [*blocks, code]}
+    chosen, (defined, used) = {code}, names[code]
+    while helpful := [b for b in blocks if names[b][0] & (used - defined - _PREDEFINED)]:
+        chosen.add(helpful[-1])
+        defined, used = defined | names[helpful[-1]][0], used | names[helpful[-1]][1]
+    if len(chosen) == 1:
+        return code
+    # In the order given, where a repeated block stands at its last place.
+    ordered = [block for block in dict.fromkeys(reversed([code, *blocks])) if block in chosen]
+    joined = "\n\n\n".join(reversed(ordered))
+    return "".join(_FUTURE.findall(joined)) + _FUTURE.sub("", joined)
 
 
 def _names(code: str) -> tuple[set[str], set[str]] | None:

@@ -13,9 +13,9 @@ from pytest_spatial.core.plain import shorten
 
 # Fuel counts instructions, so unlike time it runs out at the same point on a busy machine.
 CALL_FUEL = 4 * 10**9
-EPISODE_FUEL = 40 * 10**9
+EPISODE_FUEL = 240 * 10**9
 MEMORY = 256 * 2**20
-WALL_SECONDS = 600.0
+WALL_SECONDS = 1800.0
 
 
 class ControllerError(Exception):

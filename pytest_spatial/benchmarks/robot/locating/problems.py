@@ -1,7 +1,7 @@
 """The log of a robot that explores an office. It is plain geometry, so it is the same anywhere."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -10,6 +10,7 @@ from pytest_spatial.benchmarks.robot.office import (
     DEPTH,
     HEIGHTS,
     WIDTH,
+    Name,
     Office,
     Point,
     Pose,
@@ -39,7 +40,7 @@ _STOPS = [
 
 @dataclass(frozen=True)
 class Sighting:
-    label: str
+    label: Name
     distance: float  # m along the floor
     bearing: float  # degrees to the left
     height: float  # of the object's centre
@@ -121,7 +122,7 @@ def _measure(
     office: Office,
     pose: Pose,
     things: list[Thing],
-    labels: list[str],
+    labels: Sequence[Name],
 ) -> Frame:
     def blur(value: float, units: int, steps: int) -> float:
         """Adds triangular noise in whole units, of which there are `units` to 1."""

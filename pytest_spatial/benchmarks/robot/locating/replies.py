@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from statistics import fmean
 
 from pytest_spatial.benchmarks.answers import answer_text, explicit_answers, no_answer
@@ -18,13 +19,19 @@ _VOXEL = re.compile(
     re.I,
 )
 _SHARE = re.compile(
-    r"""(?: [ "'\])(\[:=|,~&\u2192\u2248\u2014] | -> | -\  | \n(?=\ ?"?p)
+    r"""(?: [ "'\])(\[:=|,~&\u2192\u2248\u2014] | -> | -\  | \n(?=[ "-]{0,3}p|\ ?0?\.\d)
           | \b(?:with|has|at|an?|of|is|about|approx|p|prob|probability|confidence|weight|likelihood)
             \b\.?
         ){0,30}
+        (?!-?\d{1,6}\ ?,\ ?-?\d{1,6}\ ?,\ ?-?\d)  # the next voxel
         (-?(?:\d{1,9}(?:\.\d*)?|\.\d+)(?:e-?\d{1,3})?|nan\b|-?inf(?:inity)?\b)
         (?:\ ?/\ ?([1-9]\d{0,8}))? (\ ?%)?""",
     re.I | re.X,
+)
+_SHARE_FIRST = re.compile(  # as in `70%: (1, 2, 3)` and `{"p": 0.7, "voxel": [1, 2, 3]}`
+    r"""(^[ *|-]{0,8}|\{\s{0,40}"p[a-z]{0,10}":\ ?)(\d?\.\d{1,9}|\d{1,3}%|[01](?=,))
+        (?:[ *|:,>=-]|\n(?=\ {0,40}"voxel)|"?voxel"?|for){1,40}([(\[][\d\s,]{5,120}[)\]])""",
+    re.I | re.M | re.X,
 )
 _RATING = r"\W{0,8}(?:(?:is|of|rating|score)\W{1,4})?(\d{1,3}(?:\.\d+)?)"
 _RATED = re.compile(rf"validity{_RATING}.{{0,300}}?credibility{_RATING}", re.I | re.S)
@@ -41,20 +48,16 @@ def parse(problem: Survey, reply: Reply, strategy: str = "") -> Voxel:
 
 def read_distribution(reply: Reply) -> Distribution:
     """The last list of voxels that is marked as the answer, or else the last list."""
-    text = answer_text(reply)
-    marked = [lists[0] for slot in explicit_answers(text) if (lists := _lists(slot))]
+    text = answer_text(replace(reply, text=_SHARE_FIRST.sub(r"\1\3: \2", reply.text)))
     if reply.cut_off:
-        # A list that runs into the cut may lack its likeliest voxel, unless one is past half.
-        whole = text.rpartition("\n")[0]
-        marked = [lists[0] for slot in explicit_answers(whole) if (lists := _lists(slot))]
-        marked = [found for found in marked[-1:] if any(0.5 < (p or 0) <= 1 for _, p in found)]
-    if marked:
-        return _distribution(marked[-1])
-    lists = [] if reply.cut_off else _lists(text)
-    weighed = [found for found in lists if found[0][1] is not None]
-    if not lists:
+        text = text.rpartition("\n")[0]
+    marked = (_chosen(slot) for slot in reversed(explicit_answers(text)))
+    entries = next(filter(None, marked), None) or ([] if reply.cut_off else _chosen(text, False))
+    shares = [1 if share is None else share for _, share in entries]
+    # The likeliest voxel may have been cut off, unless too little probability is left for it.
+    if not entries or (reply.cut_off and max(shares) < 1 - sum(shares)):
         raise no_answer(reply)
-    return _distribution((weighed or lists)[-1])
+    return _distribution(entries)
 
 
 def read_crit(reply: Reply) -> float | None:
@@ -74,6 +77,14 @@ def read_crit(reply: Reply) -> float | None:
     return fmean(products[False]) * (1 - fmean(products[True] or [0]) / 2)
 
 
+def _chosen(text: str, marked: bool = True) -> list[Entry]:
+    """The list right after a marker. Past any prose it is the last, with probabilities if any."""
+    lists, first = _lists(text), _VOXEL.search(text)
+    if not lists or (marked and first and not _is_prose(text[: first.start()], False)):
+        return lists[0] if lists else []
+    return ([found for found in lists if found[0][1] is not None] or lists)[-1]
+
+
 def _lists(text: str) -> list[list[Entry]]:
     """Runs of voxels. Prose ends a run, and a voxel in a remark is no part of a weighed one."""
     text = re.sub(r"(?<=[\[,])\s+(?=[\d\"])|(?<=\d)\s+(?=\])", " ", text)  # indented JSON
@@ -91,7 +102,22 @@ def _lists(text: str) -> list[list[Entry]]:
             lists[-1].append(entry)
         else:
             lists.append([entry])
-    return lists
+    return _rejoined(lists)
+
+
+def _rejoined(lists: list[list[Entry]]) -> list[list[Entry]]:
+    """Runs whose probabilities fit into 1 together are one list, with comments between."""
+    joined: list[list[Entry]] = []
+    total = math.inf
+    for run in lists:
+        share = sum(math.inf if p is None else p for _, p in run)
+        if total + share <= 1.01:
+            joined[-1] += run
+            total += share
+        else:
+            joined.append(run)
+            total = share
+    return joined
 
 
 def _is_prose(between: str, weighed: bool) -> bool:
