@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from statistics import StatisticsError, correlation, fmean, stdev
+from statistics import StatisticsError, correlation, fmean, mode, stdev
 
 from pytest_spatial.benchmarks.prontoqa.claims import read_claims
 from pytest_spatial.benchmarks.prontoqa.metrics import needed_proof, reply_text, unsupported
@@ -11,6 +11,7 @@ from pytest_spatial.benchmarks.prontoqa.oracle import solve
 from pytest_spatial.benchmarks.prontoqa.problems import Problem
 from pytest_spatial.benchmarks.prontoqa.prover import PROCEDURES
 from pytest_spatial.benchmarks.prontoqa.strategies import METHODS
+from pytest_spatial.benchmarks.prontoqa.theory import Statement
 from pytest_spatial.benchmarks.tabulate import grouped, mean_metric, run_label
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.figures import Picture, Shape, Table, Tone
@@ -77,13 +78,13 @@ def _accuracy_cell(run: Sequence[Record]) -> str | None:
 
 def _guess_cell(cases: Sequence[Record]) -> str:
     """Where strategies were run at different sizes, the commonest size is taken."""
-    runs = grouped(cases, run_label(cases)).values()
-    sizes = grouped(
-        [{"size": len(run), "trials": len({c["trial"] for c in run})} for run in runs],
-        lambda run: (run["size"], run["trials"]),
+    size, trials, depths = mode(
+        (len(run), len({c["trial"] for c in run}), len({c["metrics"]["hops"] for c in run}))
+        for run in grouped(cases, run_label(cases)).values()
     )
-    size, trials = max(sizes, key=lambda key: len(sizes[key]))
-    return _plus_minus(0.5, guess_spread(round(size / trials), trials))
+    text = _plus_minus(0.5, guess_spread(round(size / trials), trials))
+    across_hops = _expected_range(round(size / depths), depths) / 2
+    return text + (f" [{across_hops:.3f}]" if depths > 1 else "")
 
 
 def guess_spread(n: int, trials: int) -> float | None:
@@ -94,11 +95,14 @@ def guess_spread(n: int, trials: int) -> float | None:
     if method == "standard deviation":
         bias = math.exp(math.lgamma(trials / 2) - math.lgamma((trials - 1) / 2))
         return bias * math.sqrt(2 / (trials - 1)) * 0.5 / math.sqrt(n)
+    return _expected_range(n, trials) / (1 if method == "range" else 2)
+
+
+def _expected_range(n: int, trials: int) -> float:
     whole = math.lgamma(n + 1) - n * math.log(2)
     chances = (math.exp(whole - math.lgamma(k + 1) - math.lgamma(n - k + 1)) for k in range(n))
     # The range is the number of k at which some trials are at most k and some are above it.
-    width = sum(1 - p**trials - (1 - p) ** trials for p in itertools.accumulate(chances)) / n
-    return width if method == "range" else width / 2
+    return sum(1 - p**trials - (1 - p) ** trials for p in itertools.accumulate(chances)) / n
 
 
 def _plus_minus(mean: float, error: float | None, digits: int = 3) -> str:
@@ -178,18 +182,27 @@ def draw(problem: Problem, transcript: Sequence[Call], strategy: str) -> Picture
     lines = [f"{'+' if step in said else '-'} {theory.say(step)}" for step in steps]
     lines += [f"! {theory.say(step)}" for step in faults]
 
-    # Each fact is a dot, and each rule the line that leads to the next.
-    shapes = []
-    for y, step in enumerate(steps):
-        tone: Tone = "truth" if step in said else "faint"
-        points = [(0, y - 1), (0, y + 1)] if step.rule else [(0, y)]
-        shapes.append(Shape("line" if step.rule else "dot", points, tone))
-        shapes.append(Shape("label", [(5, y)], tone, theory.say(step)))
-    for y, step in enumerate(faults, len(steps) + 1):
-        shapes += [
-            Shape("dot", [(0, y)], "fault"),
-            Shape("label", [(5, y)], "fault", theory.say(step)),
-        ]
-    caption = "The proof, with the steps that the reply stated (+) and left out (-)"
+    def tone(step: Statement) -> Tone:
+        return "truth" if step in said else "faint"
+
+    # Each fact is a dot, reached by the line of its rule, or of the individual for the first.
+    facts, links = steps[::2], [steps[0], *steps[1::2]]
+    places = [_place(at) for at in range(len(facts) + 1)]
+    shapes = [Shape("line", places[at : at + 2], tone(link)) for at, link in enumerate(links)]
+    shapes += [Shape("dot", [at], tone(fact)) for at, fact in zip(places[1:], facts, strict=True)]
+    shapes.append(Shape("dot", places[:1]))
+    labels = [theory.names[theory.query.subject], *("not " * f.denied + f.term for f in facts)]
+    shapes += [Shape("label", [at], text=text) for at, text in zip(places, labels, strict=True)]
+    shapes += [
+        Shape("label", [(3, places[-1][1] + 0.5 * row)], "fault", theory.say(step))
+        for row, step in enumerate(faults, 2)
+    ]
+    caption = "The proof, with the steps that the reply stated (+) and left out (-, or faint)"
     caption += ", then its unsupported steps (!)." if faults else "."
     return Picture("\n".join(lines), shapes, caption)
+
+
+def _place(at: int) -> tuple[float, float]:
+    """Rows of four that turn at each end, so that 20 hops fit."""
+    row, column = divmod(at, 4)
+    return 3 * (3 - column if row % 2 else column), 1.2 * row

@@ -33,6 +33,8 @@ def test_the_guess_for_three_trials_of_100_is_the_papers():
     one = case("proved")
     cases = [{**one, "trial": trial} for trial in range(3) for _ in range(100)]
     assert rows(cases, "Table 2")["random guess"] == ["0.500 ± 0.042"]
+    as_in_the_paper = [case("proved", hops) for hops in (1, 2, 3)] * 100
+    assert rows(as_in_the_paper, "Table 2")["random guess"] == ["0.500 [0.042]"]
 
 
 @pytest.mark.parametrize(("n", "trials"), [(1, 3), (10, 2), (30, 5), (50, 12)])

@@ -133,7 +133,7 @@ def test_the_picture_marks_stated_missing_and_unsupported_steps():
         "- Mia is not sour.",
         "! Every florp is sour.",
     ]
-    assert {shape["tone"] for shape in picture["shapes"]} == {"truth", "faint", "fault"}
+    assert {shape["tone"] for shape in picture["shapes"]} == {"plain", "truth", "faint", "fault"}
 
 
 def test_threads_get_what_one_thread_gets():
