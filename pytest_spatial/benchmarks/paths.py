@@ -54,7 +54,7 @@ _REJECTED = re.compile(
 _DOUBT = re.compile(r"\b(?:wait|actually|correct(?:ion|ed)|revised|sorry|oops|mistake)\b", re.I)
 _IMPROVED = re.compile(r"(?<!\bno )(?<!\bnot )\b(?:better|shorter)\b", re.I)
 _NO_PATH = re.compile(r"\s*[^\n.(\[]{0,40}\b(?:no (?:\w+ )?(?:path|route)|unreachable)", re.I)
-_UNFINISHED = re.compile(r"[^A-Za-z.\n]*\n?[^A-Za-z\n]*")
+_UNFINISHED = re.compile(r"[^A-Za-z.\n]*+\n?[^A-Za-z\n]*+")
 _REACH = 200  # characters; words further from a path than this are not about it
 
 

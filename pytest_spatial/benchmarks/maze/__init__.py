@@ -1,0 +1,86 @@
+"""Grid mazes: navigation, and two probes of a model's map of them. See docs/maze.md."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from pytest_spatial.benchmarks.maze import (
+    data,
+    drawing,
+    figures,
+    oracle,
+    probe_oracle,
+    probes,
+    problems,
+    replies,
+    reuse,
+    strategies,
+)
+from pytest_spatial.core.benchmark import Benchmark, Preset
+from pytest_spatial.core.items import Item
+
+_SIZES = range(3, 10)
+_PAPER_SIZES = range(5, 10)
+_FORMATS = ("adjacency", "grid")
+
+maze = Benchmark(
+    "maze",
+    problems.generate,
+    levels={"size": _SIZES, "percolation": (0.2, 0.0), "endpoints": ("corners", "random")},
+    strategies={
+        "base": strategies.base,
+        "cot": strategies.cot,
+        "post-hoc": strategies.post_hoc,
+        "bfs": strategies.bfs,
+    },
+    oracle=oracle.oracle,
+    parse=replies.parse,
+    read=data.read,
+    row=data.to_row,
+    audit=oracle.audit,
+    tables=figures.tables,
+    draw=drawing.draw,
+    presets={
+        "demo": Preset(["base", "bfs"], {"size": [3], "format": _FORMATS, "shots": [3]}, items=3),
+        "quick": Preset(["cot", "bfs"], {"size": [5], "format": _FORMATS}),
+        # The paper tests 50 mazes at each size.
+        "paper": Preset([], {"size": _PAPER_SIZES, "format": _FORMATS, "shots": [0, 3, 5]}, 10, 5),
+    },
+)
+
+
+def _probe(
+    name: str,
+    generate: Callable[..., probes.Probe],
+    read: Callable[[Path], Iterable[Item[probes.Probe]]],
+) -> Benchmark[probes.Probe, probe_oracle.Verdicts]:
+    return Benchmark(
+        name,
+        generate,
+        levels={"size": _SIZES, "percolation": (0.2, 0.0)},
+        strategies={
+            "base": strategies.probe_base,
+            "cot": strategies.probe_cot,
+            "bfs": strategies.probe_bfs,
+        },
+        oracle=probe_oracle.oracle,
+        parse=replies.parse_probe,
+        read=read,
+        row=data.probe_row,
+        audit=probe_oracle.audit,
+        metrics={"rouge_l": reuse.rouge, "cut_off": reuse.cut_off},
+        costly_metrics={"semantic_coverage": reuse.semantic_coverage, "judge": reuse.judge},
+        tables=figures.probe_tables,
+        draw=drawing.draw_probe,
+        roles=["judge"],
+        presets={
+            "demo": Preset(["base", "bfs"], {"size": [4]}, items=2),
+            "quick": Preset(["base", "bfs"], {"size": [5]}),
+            "paper": Preset(["base", "bfs"], {"size": _PAPER_SIZES, "questions": ["paper"]}, 10, 5),
+        },
+    )
+
+
+maze_sequential = _probe("maze-sequential", probes.generate_sequential, data.read_sequential)
+maze_compositional = _probe(
+    "maze-compositional", probes.generate_compositional, data.read_compositional
+)

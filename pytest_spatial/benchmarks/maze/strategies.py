@@ -1,0 +1,44 @@
+"""The paper's methods, and the solver as a baseline."""
+
+from pytest_spatial.benchmarks.grids import Cell
+from pytest_spatial.benchmarks.maze import prompts
+from pytest_spatial.benchmarks.maze.oracle import solve
+from pytest_spatial.benchmarks.maze.probe_oracle import Verdicts, truths
+from pytest_spatial.benchmarks.maze.probes import Probe
+from pytest_spatial.benchmarks.maze.problems import Maze
+from pytest_spatial.benchmarks.maze.prompts import Format, Shots
+from pytest_spatial.benchmarks.maze.replies import parse, parse_probe
+from pytest_spatial.core.benchmark import calls
+from pytest_spatial.core.llm import LLM
+
+
+def base(problem: Maze, llm: LLM, format: Format = "adjacency", shots: Shots = 0) -> list[Cell]:
+    return parse(problem, llm(prompts.ask("base", problem, format, shots)), "base")
+
+
+def cot(problem: Maze, llm: LLM, format: Format = "adjacency", shots: Shots = 0) -> list[Cell]:
+    return parse(problem, llm(prompts.ask("cot", problem, format, shots)), "cot")
+
+
+def post_hoc(problem: Maze, llm: LLM, format: Format = "adjacency", shots: Shots = 0) -> list[Cell]:
+    """The path first, and then its explanation."""
+    return parse(problem, llm(prompts.ask("post-hoc", problem, format, shots)), "post-hoc")
+
+
+@calls(0)
+def bfs(problem: Maze, llm: LLM) -> list[Cell]:
+    return solve(problem)
+
+
+def probe_base(problem: Probe, llm: LLM, format: Format = "adjacency") -> Verdicts:
+    """Each verdict and then its reasons, as in the paper."""
+    return parse_probe(problem, llm(prompts.ask_probe("base", problem, format)), "base")
+
+
+def probe_cot(problem: Probe, llm: LLM, format: Format = "adjacency") -> Verdicts:
+    return parse_probe(problem, llm(prompts.ask_probe("cot", problem, format)), "cot")
+
+
+@calls(0)
+def probe_bfs(problem: Probe, llm: LLM) -> Verdicts:
+    return truths(problem)
