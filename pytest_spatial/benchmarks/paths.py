@@ -13,6 +13,8 @@ from pytest_spatial.benchmarks.grids import Cell, manhattan
 from pytest_spatial.core.errors import NoAnswer
 from pytest_spatial.core.llm import Reply
 
+Ends = tuple[Cell, Cell] | None  # the start and the goal, where known
+
 _N = r"(-?\d{1,6})"
 _CELL = re.compile(
     rf"[(\[<]\s?(?:r(?:ow)?[ =:]{{0,3}})?{_N} ?[,; ] ?(?:c(?:ol|olumn)?[ =:]{{0,3}})?{_N}\s?[)\]>]"
@@ -37,6 +39,11 @@ _FILLER = re.compile(
     re.I,
 )
 _FINAL = re.compile(r"<PATH START>|\bfinal (?:\w+ ){0,2}(?:path|route|solution)\b", re.I)
+_DUE = re.compile(
+    r"(?:<PATH START>|\banswer|(?<!the final )(?<!other )\b(?:path|route|solution)(?: from +to)?)"
+    r" *(?:is|be|remains)?[^A-Za-z,]{0,20}$|\bthe final \w+ is[^A-Za-z]{0,20}$",
+    re.I,
+)
 _PATH = re.compile(r"\b(?:path|route|solution)\b", re.I)
 _TRACE = re.compile(
     r"\b(?:queue|visited|explored|frontier|level|layer|distance|neighbou?rs|obstacles?)\b", re.I
@@ -77,7 +84,7 @@ def read_path(
     reply: Reply,
     *,
     first: bool = False,
-    ends: tuple[Cell, Cell] | None = None,
+    ends: Ends = None,
     next_problem: str = "",
 ) -> list[Cell]:
     """The reply's final path, or with `first` its opening one.
@@ -145,7 +152,7 @@ def _next_to(a: Cell, b: Cell) -> bool:
     return manhattan(a, b) == 1
 
 
-def _joined(runs: Iterable[_Run], text: str, ends: tuple[Cell, Cell] | None) -> list[_Run]:
+def _joined(runs: Iterable[_Run], text: str, ends: Ends) -> list[_Run]:
     """Joins a path that is told step by step: "A -> B, B -> C", or "from A go to B, then to C"."""
     joined: list[_Run] = []
     for run in runs:
@@ -153,7 +160,9 @@ def _joined(runs: Iterable[_Run], text: str, ends: tuple[Cell, Cell] | None) -> 
         if last and not (ends and last.cells[-1] == ends[1]):
             gap, shared = text[last.end : run.start], last.cells[-1] == run.cells[0]
             told = (last.link == "prose" or len(last.cells) < 3) and len(run.cells) < 3
-            if shared and len(run.cells) > 1 and last.link == run.link and _link(gap):
+            # A path that was traced back from the goal is then written out forwards.
+            retraced = len(run.cells) > 2 and run.cells[1:2] == last.cells[-2:-1]
+            if shared and run.link and last.link == run.link and not retraced and _link(gap):
                 last.cells += run.cells[1:]
                 last.end = run.end
                 continue
@@ -197,34 +206,39 @@ def _is_aside(run: _Run, text: str) -> bool:
     )
 
 
-def _choose(
-    runs: list[_Run], text: str, ends: tuple[Cell, Cell] | None, first: bool, cut_off: bool
-) -> _Run | None:
-    marked = [run for run in runs if _marks(run.before) and run.link != "prose"]
-    marked = marked or [run for run in runs if _marks(run.before) and _spans(run, ends)]
+def _choose(runs: list[_Run], text: str, ends: Ends, first: bool, cut_off: bool) -> _Run | None:
     stated = [run for run in runs if not _is_aside(run, text) and not _is_passage(run, text)]
-    if first and not cut_off:  # the path may open the reply unmarked, and be marked again later
-        opening = [run for run in stated[:1] if not text[: run.start].strip() and _spans(run, ends)]
-        marked = opening or marked
+    if not ends and (stated or runs):
+        longest = max((stated or runs)[:: 1 if first else -1], key=lambda run: len(run.cells)).path
+        ends = longest[0], longest[-1]
+    whole = [run for run in stated if (run.path[0], run.path[-1]) == ends]
+    # In "the answer is right because A -> B is open", the cells are not the answer.
+    wholes = {run.start for run in whole}
+    marked = [
+        run for run in runs if _marks(run.before) and (run.start in wholes or _is_due(run.before))
+    ]
+    marked = [run for run in marked if run.link != "prose"] or marked
+    if first and not cut_off and whole and not text[: whole[0].start].strip():
+        return whole[0]
     if marked and (first or cut_off):
         return marked[0 if first else -1]
     if marked:
-        answer, doubt = marked[-1], _DOUBT.search(text, marked[-1].end)
-        later = [run for run in stated if doubt and run.start > doubt.start()]
-        whole = ends or (answer.path[0], answer.path[-1])
-        return next((r for r in reversed(later) if r.link != "prose" and _spans(r, whole)), answer)
-    if cut_off or not stated:
+        doubt = _DOUBT.search(text, marked[-1].end)
+        later = [
+            run for run in whole if doubt and run.start > doubt.start() and run.link != "prose"
+        ]
+        return (later or marked)[-1]
+    if cut_off or not stated or not ends:
         return None
-    longest = max(stated, key=lambda run: len(run.cells)).path
-    whole = ends or (longest[0], longest[-1])
     return max(
         stated if first else reversed(stated),
-        key=lambda run: (_spans(run, whole), run.link != "prose", run.path[0] == whole[0]),
+        key=lambda run: (run.start in wholes, run.link != "prose", run.path[0] == ends[0]),
     )
 
 
-def _spans(run: _Run, ends: tuple[Cell, Cell] | None) -> bool:
-    return ends is None or (run.path[0], run.path[-1]) == ends
+def _is_due(before: str) -> bool:
+    """Whether the answer comes straight after this text."""
+    return bool(_DUE.search(_CELL.sub("", before)))
 
 
 def _is_passage(run: _Run, text: str) -> bool:

@@ -1,10 +1,24 @@
 """Ties and the best constant answer, on the 1,000 problems that `generate` gives for seed 0."""
 
+from collections import Counter
 from statistics import fmean
 
-from pytest_spatial import maze_compositional, maze_sequential
+import networkx
+
+from pytest_spatial import maze, maze_compositional, maze_sequential
+from pytest_spatial.benchmarks.maze.oracle import survey
 from pytest_spatial.benchmarks.maze.probe_oracle import measured
 from pytest_spatial.core.case import Case
+
+for endpoints in ("corners", "random"):
+    for size in (3, 4, 5, 7, 9):
+        right = Counter()
+        for n in range(1000):
+            level = {"size": size, "endpoints": endpoints}
+            found = survey(Case(maze, "", "", {}, level, 0, n, "0").problem())
+            ends = found.layout.start, found.layout.goal
+            right.update(map(tuple, networkx.all_shortest_paths(found.graph, *ends)))
+        print(f"maze {endpoints} {size}x{size}: one constant path {max(right.values()) / 1000}")
 
 for benchmark in (maze_sequential, maze_compositional):
     for questions in ("balanced", "paper"):

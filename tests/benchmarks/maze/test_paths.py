@@ -70,6 +70,15 @@ def test_any_brackets_and_arrows(cell):
         f"Answer: {P} or {OTHER}",
         f"Answer: {P}\n\n(2,2) also touches (1,2).",
         f"Answer: Let me search. {OTHER} is long. So the path is {P}.",
+        f"Answer: {P}\n\nThe answer is valid because (0,0) -> (0,1) is open.",
+        f"Answer: {P}\n\nThe answer is best since the other route, {OTHER}, is longer.",
+        f"Answer: {P}\n\nChecking the final path:\n- (0,0) <--> (0,1): ok\n- (0,1) <--> (1,1): ok",
+        f"{OTHER}\n\n### Final Path\n```\n{P}\n```\nIt has 4 steps.",
+        f"**Answer:**\n\n{P}\n\n(0,0) is the start and (2,2) the goal.",
+        f"The goal is (2,2)\n{P}",
+        f"Distance 3: (2,1), (1,2)\nDistance 4: (2,2)\n\n{ARROWS}",
+        f"Distance 4: (2,2)\nBacktrack: (2,2) -> (2,1) -> (1,1) -> (0,1) -> (0,0)\n{ARROWS}",
+        f"{ARROWS}\n(0,0) -> (0,1) -> (1,1) is the only way out.",
         f"<think>Answer: {OTHER}</think>{P}",
     ],
 )
@@ -95,6 +104,7 @@ def test_first_takes_the_opening_path(text):
     [
         (f"I found {ARROWS}.\nAnswer: (0,0) (0,1)", [(0, 0), (0, 1)]),
         (f"I found {ARROWS}.\nAnswer: (0,0) (2,2)", [(0, 0), (2, 2)]),
+        (f"I found {ARROWS}.\nAnswer: the path is (0,0) (0,1)", [(0, 0), (0, 1)]),
         ("(0,0) (-1,0) (5,5) (2,2)", [(0, 0), (-1, 0), (5, 5), (2, 2)]),
         ("(0,0) (0,1) (0,0) (0,1)", [(0, 0), (0, 1), (0, 0), (0, 1)]),
         (f"Answer: {P} (1,2)", [*PATH, (1, 2)]),
@@ -134,4 +144,5 @@ def test_a_finished_answer_counts_in_a_cut_off_reply(rest):
     "unit", ["(", "(0,0) ", "(0,0) x (0,1) ", "(0,0) <--> (0,1) ; ", "[ ", "1,", "-", "Answer: "]
 )
 def test_a_long_repetitive_reply_is_read(unit):
-    assert read_path(Reply(unit * 10_000 + f"\nAnswer: {P}"), ends=ENDS) == PATH
+    assert read_path(Reply(unit * 5000 + f"\nAnswer: {P}"), ends=ENDS) == PATH
+    assert read_path(Reply(f"Answer: {P} {unit[0] * 100_000}x", "length"), ends=ENDS)[:5] == PATH
