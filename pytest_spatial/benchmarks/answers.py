@@ -165,7 +165,10 @@ def choice_vocabulary(choices: Iterable[A] | Mapping[A, Iterable[str]]) -> Vocab
 
     def leading(text: str) -> set[A | None]:
         """In "False, since the rule is true" the reason is not part of the answer."""
-        return named(re.split(r"\b(?:because|since|as|given)\b", text)[0]) or named(text)
+        found = named(re.split(r"\b(?:because|since|as|given)\b", text)[0]) or named(text)
+        # In '"True and False" is False' the other choices are only quoted.
+        verdict = re.search(r"[\"')] (?:is|evaluates to) ([\w -]{1,40})\W*$", text[-80:])
+        return (named(verdict[1]) if verdict and len(found) > 1 else None) or found
 
     return Vocabulary(leading, leading, lambda text: _spaced(text) in spellings)
 

@@ -17,7 +17,7 @@ from pytest_spatial.core.files import check_outputs
 from pytest_spatial.core.items import Item
 from pytest_spatial.core.llm import Call, Reply
 from pytest_spatial.core.plain import count
-from pytest_spatial.core.selection import Selection
+from pytest_spatial.core.selection import Selection, require_known
 from pytest_spatial.results import terminal
 from pytest_spatial.results.file import assemble, compact, write_results
 
@@ -26,17 +26,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("benchmark", help="a name, or module:name")
     parser.add_argument("file", type=Path, help="problem rows, each with a response")
     parser.add_argument("--json", type=Path, metavar="OUT", help="write a results file")
+    parser.add_argument(
+        "--metric", default="", metavar="A,B", help="costly metrics that need no model"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
     benchmark = find_benchmark(options.benchmark)
     if not benchmark.parse:
         raise BadInput(f"{benchmark.name} has no parse function, so it cannot read replies")
+    metrics = [name.strip() for name in options.metric.split(",") if name.strip()]
+    require_known("metric", metrics, [*benchmark.costly_metrics, *benchmark.metrics])
     check_outputs([options.json], [options.file])
     items, notes = choose(benchmark, read_items(benchmark, options.file), Selection())
     replies = [_reply(item) for item in items]
     cases = [
-        compact(_score(benchmark, item, reply, index))
+        compact(_score(benchmark, item, reply, index, metrics))
         for index, (item, reply) in enumerate(zip(items, replies, strict=True))
     ]
     errors = Counter(case["why"] for case in cases if case["outcome"] == "error")
@@ -71,7 +76,9 @@ def _reply(item: Item[Any]) -> Reply:
     return Reply("" if text is None else str(text), reason, prompt, completion)
 
 
-def _score(benchmark: Benchmark[Any, Any], item: Item[Any], reply: Reply, index: int) -> Record:
+def _score(
+    benchmark: Benchmark[Any, Any], item: Item[Any], reply: Reply, index: int, metrics: list[str]
+) -> Record:
     model = str(field(item.row, "model") or "unknown")
     strategy = str(field(item.row, "strategy") or "recorded").strip().lower()
     case = Case(benchmark, model, strategy, {}, item.level, 0, index, "0", item)
@@ -82,7 +89,7 @@ def _score(benchmark: Benchmark[Any, Any], item: Item[Any], reply: Reply, index:
         attempt.grade()
     except Exception as error:
         attempt.fail(error)
-    attempt.measure()
+    attempt.measure(metrics)
     return attempt.record(f"{benchmark.name}[{index}]")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from pytest_spatial.core.benchmark import Record, Score
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import CallError, NoAnswer, Overflow
-from pytest_spatial.core.figures import Picture
+from pytest_spatial.core.figures import Picture, plain_picture
 from pytest_spatial.core.llm import LLM, SUBJECT, Call, Message, Reply, as_messages, as_reply
 from pytest_spatial.core.parameters import call_by_name
 from pytest_spatial.core.plain import digest, plain, shorten
@@ -113,7 +113,8 @@ class Attempt:
         case, outcome, score = self.case, self.outcome, self._final_score()
         metrics = {**score.metrics, **(self.metrics or {})}
         why = "; ".join(filter(None, [score.why, metrics.pop("why", "")]))
-        record = {
+        problem = plain(self.problem)
+        record: Record = {
             "id": id,
             "model": case.model,
             "benchmark": case.benchmark.name,
@@ -122,9 +123,9 @@ class Attempt:
             "options": case.options,
             "trial": case.trial,
             "index": case.index,
-            "key": case.key(self.problem),
-            "problem_id": digest(self.problem),
-            "problem": self.problem,
+            "key": case.key(problem),
+            "problem_id": digest(problem),
+            "problem": problem,
             "outcome": outcome,
             "score": float(score.value) if outcome in SCORED else None,
             "expected": score.expected,
@@ -138,11 +139,12 @@ class Attempt:
             "transcript": [_entry(call) for call in self.calls]
             + [{**_entry(call), "metric": True} for call in self.metric_calls],
         }
+        record = dict(plain(record))
         if outcome in MISSED and (picture := self._draw(score)):
             record["picture"] = picture
         if self.metric_errors:
             record["metric_errors"] = self.metric_errors
-        return dict(plain(record))
+        return record
 
     def _final_score(self) -> Score:
         if not self.failure:
@@ -159,15 +161,15 @@ class Attempt:
                 score = Score(0, score.expected, metrics=score.metrics)
         return replace(score if isinstance(score, Score) else Score(0), why=describe(self.failure))
 
-    def _draw(self, score: Score) -> Picture | None:
+    def _draw(self, score: Score) -> dict[str, Any] | None:
         if not self.case.benchmark.draw:
             return None
         try:
             picture = call_by_name(self.case.benchmark.draw, **self._facts(), score=score)
+            return plain_picture(Picture(picture) if isinstance(picture, str) else picture)
         except Exception as error:
             self.metric_errors["draw"] = describe(error)
             return None
-        return Picture(picture) if isinstance(picture, str) else picture
 
     def _facts(self) -> dict[str, Any]:
         return {

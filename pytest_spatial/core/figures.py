@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
+
+from pytest_spatial.core.plain import plain
 
 Tone = Literal["plain", "faint", "truth", "answer", "fault"]
 
@@ -43,3 +46,16 @@ class Picture:
     text: str
     shapes: Sequence[Shape] = ()
     caption: str = ""
+
+
+def plain_picture(picture: Picture) -> dict[str, Any]:
+    """Equal shapes become one object. Grids repeat, and a large run holds many pictures."""
+    shapes = [
+        _plain_shape(s.kind, tuple(map(tuple, s.points)), s.tone, s.text) for s in picture.shapes
+    ]
+    return {"text": picture.text, "shapes": shapes, "caption": picture.caption}
+
+
+@lru_cache(maxsize=50_000)
+def _plain_shape(kind: str, points: tuple[Any, ...], tone: str, text: str) -> dict[str, Any]:
+    return {"kind": kind, "points": plain(points), "tone": tone, "text": text}

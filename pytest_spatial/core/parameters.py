@@ -34,12 +34,14 @@ def _signature(function: Callable[..., Any]) -> Parameters:
         return inspect.signature(function).parameters
 
 
+@cache
 def keywords(function: Callable[..., Any], skip: int = 0) -> Parameters:
     """The named parameters after the first `skip`."""
     rest = list(_signature(function).values())[skip:]
     return {p.name: p for p in rest if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
 
 
+@cache
 def takes_any_keyword(function: Callable[..., Any]) -> bool:
     return any(p.kind is p.VAR_KEYWORD for p in _signature(function).values())
 

@@ -13,15 +13,18 @@ from typing import Any
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_ATOMS = {str, bool, int, type(None)}
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
 
 def plain(value: Any) -> Any:
     """The value as JSON data. Dataclass fields with `repr=False` are working state and stay out."""
+    if type(value) in _ATOMS:
+        return value
+    if isinstance(value, list | tuple | range):
+        return [item if type(item) in _ATOMS else plain(item) for item in value]
     if isinstance(value, enum.Enum):
         return plain(value.value)
-    if value is None or type(value) in (str, bool, int):
-        return value
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -30,8 +33,6 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, Set):
         return sorted(map(plain, value), key=json.dumps)
-    if isinstance(value, list | tuple | range):
-        return [plain(item) for item in value]
     if hasattr(value, "tolist"):  # numpy's arrays and scalars
         return plain(value.tolist())
     return str(value)

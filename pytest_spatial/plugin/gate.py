@@ -42,8 +42,10 @@ class Gate:
         results, base_url = self._run.results, self._run.settings.base_url
         if results and "gate" in results:
             terminalreporter.section("spatial gate")
+            mode = "off" if self._run.settings.record == "off" else "new"
             # Credentials in a URL stay out of the log, as the URL stays out of every file.
-            extra = [f"--spatial-base-url={base_url}"] if base_url and "@" not in base_url else []
+            extra = [f"--spatial-base-url={base_url}", f"--spatial-record={mode}"]
+            extra = extra if base_url and "@" not in base_url else []
             *lines, last = gate_lines(results, extra, self._run.config.get_verbosity() > 0)
             for line in lines:
                 terminalreporter.line(line)

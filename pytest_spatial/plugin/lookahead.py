@@ -17,6 +17,7 @@ from pytest_spatial.plugin.run import Run
 
 Upcoming = Callable[[int], list[pytest.Item]]
 Overrides = dict[str, Any]
+_REPLAY_SECONDS = 0.02
 
 
 class LookAhead:
@@ -27,7 +28,7 @@ class LookAhead:
         self._busy: set[tuple[str, str]] = set()
         self._queue: queue.SimpleQueue[tuple[Job, Overrides] | None] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
-        self._since_scan = 0
+        self._live_since_scan = 0
         self._position = 0
         self._worker_queue: Upcoming | None = None
 
@@ -43,17 +44,20 @@ class LookAhead:
         if overrides is None or not (job.done or _worth_a_thread(job)):
             job.solve(values["strategy"], values["llm"])
             return
-        self._since_scan += 1
         if not job.done:
             self._submit(job, overrides)
-            self._scan(item, job, overrides)
-        elif self._since_scan * 8 > self._run.window:
-            self._scan(item, job, overrides)
         assert job.done
-        # An xdist worker's queue can grow while it waits.
-        while not job.done.wait(0.2):
+        # Replays are quickest one by one, so nothing is started ahead until a case has to wait.
+        # Scanning goes on meanwhile, since an xdist worker's queue can grow.
+        patience = _REPLAY_SECONDS
+        while not job.done.wait(patience):
             if self._run.is_worker and self._run.models.stopped.is_set():
                 raise Halt(STOPPED)  # the controller waits for calls in flight
+            if len(self._started) * 8 <= self._run.window * 7:
+                self._scan(item, job, overrides)
+            patience = 0.2
+        self._live_since_scan += job.replayed < len(job.attempt.calls) if not job.crash else 0
+        if self._live_since_scan * 8 > self._run.window and not self._run.config.option.maxfail:
             self._scan(item, job, overrides)
         if job.crash:
             raise job.crash
@@ -73,7 +77,7 @@ class LookAhead:
         return {name: values[name] for name in own}
 
     def _scan(self, item: pytest.Item, current: Job, overrides: Overrides) -> None:
-        self._since_scan = 0
+        self._live_since_scan = 0
         for other in self._upcoming(item):
             if other in self._started or other in self._passed_over:
                 continue
@@ -106,7 +110,7 @@ class LookAhead:
     def _submit(self, job: Job, overrides: Overrides) -> None:
         job.done = threading.Event()
         self._queue.put((job, overrides))
-        if len(self._threads) < self._run.settings.concurrency:
+        if len(self._threads) < min(self._run.settings.concurrency, len(self._started) + 1):
             # Daemons, unlike an executor's threads, let Ctrl-C end the process while one waits.
             self._threads.append(threading.Thread(target=self._work, name="spatial", daemon=True))
             self._threads[-1].start()

@@ -37,6 +37,8 @@ _REPEATED = (
     "trials",
     "data",
     "cassettes",
+    "seed",
+    "record",
 )
 _SECRET = re.compile(r"(?i)(api[_-]?key|authorization|password|secret|(access|auth)[_-]?token)$")
 
@@ -90,12 +92,18 @@ def read_settings(config: pytest.Config) -> Settings:
         seed = getattr(config, "workerinput", {}).get("spatial_seed") or secrets.token_hex(4)
     # pytest's rootdir would do, but it moves when an option names a path that exists.
     home = config.inipath.parent if config.inipath else config.invocation_params.dir
+    roles = {role: full_name(name, bool(base_url)) for role, name in _pairs(given, "role").items()}
+    repeated = {
+        "model": models,
+        "role": [f"{role}={name}" for role, name in roles.items()],
+        "seed": [] if seed == "0" else seed,
+        # Without the endpoint, a live call would go to the provider's own.
+        "record": "none" if base_url and not models[0].startswith("python/") else [],
+    }
     return Settings(
         given=given,
         models=models,
-        roles={
-            role: full_name(name, bool(base_url)) for role, name in _pairs(given, "role").items()
-        },
+        roles=roles,
         params={**({} if models else DEMO_PARAMS), **_params(_pairs(given, "param"))},
         base_url=base_url,
         selection=Selection(
@@ -116,10 +124,7 @@ def read_settings(config: pytest.Config) -> Settings:
         budget=parse_budget(given.get("budget", [])),
         shard=_shard(given),
         home=home,
-        arguments=[
-            *_arguments(given, config.invocation_params.dir),
-            *([f"--spatial-seed={seed}"] if seed != "0" else []),
-        ],
+        arguments=list(_arguments({**given, **repeated}, config.invocation_params.dir)),
     )
 
 

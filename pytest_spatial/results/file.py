@@ -84,10 +84,22 @@ def read_results(path: Path) -> Results:
 def _check_fields(results: Results) -> None:
     itemgetter("complete", "summary")(results)
     itemgetter("seed", "roles", "params", "live_calls", "replayed_calls")(results["run"])
+    fixed = itemgetter(
+        *(
+            "id",
+            "model",
+            "benchmark",
+            "strategy",
+            "level",
+            "options",
+            "trial",
+            "problem",
+            "expected",
+        ),
+        *("answer", "why", "metrics", "calls", "prompt_tokens", "completion_tokens", "seconds"),
+    )
     for case in results["cases"]:
-        itemgetter("id", "model", "benchmark", "strategy", "level", "options", "trial", "calls")(
-            case
-        )
+        fixed(case)
         if case["outcome"] not in SCORED:
             case["score"] = None
         elif not 0 <= case["score"] <= 1:

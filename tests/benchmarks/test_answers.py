@@ -84,7 +84,7 @@ def test_real_replies_that_end_on_an_answer_are_read_and_their_thinking_is_not(r
     checked = 0
     for row in rows(reference, "think"):
         reply, words = Reply(row["response"]), ["True", "False", "Yes", "No"]
-        if "<think>" in row["response"] and "</think>" not in row["response"]:
+        if row["response"].rfind("<think>") > row["response"].rfind("</think>"):
             assert not reply.text
         elif found := ending.search(row["response"]):
             assert read_choice(reply, words) == found[1]

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,37 +10,19 @@ import pytest
 from tests.support.stepgame import right_answer
 
 RUN = {"suite": "stepgame", "model": "gpt-4", "strategy": "base", "set": "k=1,2,3", "items": 2}
-HOST = """
-from execnet.gateway_base import get_execmodel
-from execnet.script import socketserver
-listener = socketserver.bind_and_listen("127.0.0.1:0", get_execmodel("thread"))
-print("PORT", listener.getsockname()[1], flush=True)
-socketserver.startserver(listener, loop=True)
-"""
+HOST = [sys.executable, "-u", "-m", "execnet.script.socketserver", "127.0.0.1:0"]
 
 
-def test_a_worker_on_another_host_needs_no_shared_folder(
-    spatial, server, tmp_path_factory, pytester
-):
+def test_a_worker_on_another_host_needs_no_shared_folder(spatial, server, tmp_path_factory):
     server.respond = lambda request: right_answer(request.prompt)
     spatial("-k", "t0", **RUN, base_url=server.url)
     remote = tmp_path_factory.mktemp("remote")
     shutil.copy("test_stepgame.py", remote)
-    with subprocess.Popen(
-        [sys.executable, "-u", "-c", HOST], cwd=remote, stdout=subprocess.PIPE
-    ) as host:
+    with subprocess.Popen(HOST, cwd=remote, stdout=subprocess.PIPE) as host:
         try:
-            port = (
-                next(line for line in host.stdout if line.startswith(b"PORT")).split()[1].decode()
-            )
+            port = re.search(r"(\d+)\)", host.stdout.readline().decode())[1]
             worker = f"--tx=socket=127.0.0.1:{port}//chdir={remote}"
-            ran = spatial(
-                "--dist=load",
-                worker,
-                f"--rsyncdir={pytester.path / 'test_stepgame.py'}",
-                **RUN,
-                base_url=server.url,
-            )
+            ran = spatial("--dist=load", worker, **{**RUN, "suite": None}, base_url=server.url)
         finally:
             host.kill()
     assert (ran.ret, ran.results["run"]["replayed_calls"], ran.results["run"]["live_calls"]) == (

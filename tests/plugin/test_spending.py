@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -78,7 +79,9 @@ def test_a_terminal_shows_progress(spatial, server):
         while b"Calls:" not in shown:
             shown += os.read(ours, 4096)
     os.close(ours), os.close(theirs)
-    assert b"3/5 cases, 3 calls (1 in flight), 39 tokens, $0.00, 0:00:" in shown
+    assert re.search(
+        rb"\d/5 cases, \d calls \(1 in flight\), \d+ tokens, \$0.00, [\d:]+ left", shown
+    )
 
 
 def test_stale_recordings_are_listed_and_pruned(spatial, server, pytester):

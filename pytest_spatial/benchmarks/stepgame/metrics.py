@@ -28,7 +28,8 @@ def first_fault(
     if strategy == "llm-asp" or answer == solution.relation or not transcript:
         return {}
     last = transcript[-1]
-    if last.role != "subject" or last.reply.finish_reason == "refused":
+    worked = len(last.reply.text.split()) > 3 and last.reply.finish_reason != "refused"
+    if last.role != "subject" or not worked:
         return {}
     found = _check(answer_text(last.reply, "Story:"), solution, agents_of(problem), answer)
     return {"first_fault": found[0], "why": found[1]} if found else {}

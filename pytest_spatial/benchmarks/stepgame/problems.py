@@ -4,7 +4,7 @@ import itertools
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Literal
 
 from pytest_spatial.benchmarks.stepgame import wording
@@ -17,6 +17,7 @@ Link = tuple[int, Step, int]  # the last agent is this step from the first
 
 _STEPS = [step for step in OFFSETS.values() if step != (0, 0)]
 _LETTERS = "BCDEFGHJKLMNOPQRSTUVWXYZ"  # A and I are English words
+_NUMBERED = [f"{letter}{digit}" for digit in range(1, 10) for letter in _LETTERS]
 
 
 @dataclass(frozen=True)
@@ -69,16 +70,18 @@ def _walk(rng: random.Random, length: int, signs: Step) -> list[Step]:
     x = y = 0
     steps = []
     for left in reversed(range(length)):
-        # No single step stays put, so a walk that is home one step early cannot end there.
-        options = [s for s in _STEPS if (left, x + s[0], y + s[1], signs) != (1, 0, 0, (0, 0))]
-        weights = [
-            _ways(left, x + dx, signs[0]) * _ways(left, y + dy, signs[1]) for dx, dy in options
-        ]
-        possible = [(step, weight) for step, weight in zip(options, weights, strict=True) if weight]
-        (step,) = rng.choices([step for step, _ in possible], [weight for _, weight in possible])
+        (step,) = rng.choices(*_next_steps(left, x, y, signs))
         x, y = x + step[0], y + step[1]
         steps.append(step)
     return steps
+
+
+@lru_cache(maxsize=20_000)
+def _next_steps(left: int, x: int, y: int, signs: Step) -> tuple[list[Step], list[int]]:
+    # No single step stays put, so a walk that is home one step early cannot end there.
+    steps = [s for s in _STEPS if (left, x + s[0], y + s[1], signs) != (1, 0, 0, (0, 0))]
+    ways = {s: _ways(left, x + s[0], signs[0]) * _ways(left, y + s[1], signs[1]) for s in steps}
+    return [step for step in steps if ways[step]], list(filter(None, ways.values()))
 
 
 @cache
@@ -118,5 +121,4 @@ def _total(steps: list[Step]) -> Step:
 
 
 def _names(rng: random.Random, number: int) -> list[str]:
-    numbered = [f"{letter}{digit}" for digit in range(1, 10) for letter in _LETTERS]
-    return rng.sample(_LETTERS if number <= len(_LETTERS) else numbered, number)
+    return rng.sample(_LETTERS if number <= len(_LETTERS) else _NUMBERED, number)

@@ -48,11 +48,14 @@ def ask(
     method: str, problem: Story, shots: Shots, unit_steps: bool, chain: str = ""
 ) -> list[Message]:
     task = " ".join([_TASK, *([_UNIT_STEPS] if unit_steps else []), _METHODS[method]])
-    shown = [
-        (pose(example, solved_chain(example) if chain else ""), _WORKED[method](example))
-        for example in examples(problem, shots)
-    ]
+    shown = [_shown(method, example) for example in examples(problem, shots)]
     return few_shot(task, shown, pose(problem, chain))
+
+
+@cache
+def _shown(method: str, example: Story) -> tuple[str, str]:
+    chain = solved_chain(example) if method == "along-chain" else ""
+    return pose(example, chain), _WORKED[method](example)
 
 
 def pose(problem: Story, chain: str = "") -> str:

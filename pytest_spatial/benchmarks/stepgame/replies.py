@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 from pytest_spatial.benchmarks.answers import Vocabulary, read_answer
 from pytest_spatial.benchmarks.files import tidy
@@ -13,6 +14,7 @@ from pytest_spatial.benchmarks.stepgame.relations import opposite, relation_at
 from pytest_spatial.benchmarks.stepgame.sentences import read_question
 from pytest_spatial.core.llm import Reply
 
+_AGENT = re.compile(r"\b[A-Z]{1,2}\d*\b")
 _COMPASS = {"NE": "north-east", "NW": "north-west", "SE": "south-east", "SW": "south-west"}
 # A sentence that names no agent answers only if it says so.
 _CONCLUDES = re.compile(
@@ -38,7 +40,7 @@ def parse(problem: Story, reply: Reply, strategy: str = "") -> str:
         if due and claims and not (claims[0].subject or claims[0].reference):
             # After a plain relation, talk of agents is the reason for it.
             claims = list(itertools.takewhile(lambda claim: not claim.subject, claims))
-        alone = not re.search(rf"\b(?:{'|'.join(agents - {source, target, 'I'}) or '$^'})\b", text)
+        alone = (agents - {source, target, "I"}).isdisjoint(_AGENT.findall(text))
         for claim in claims:
             pair = {claim.subject, claim.reference}
             if not pair <= {source, target, None}:
@@ -57,6 +59,7 @@ def parse(problem: Story, reply: Reply, strategy: str = "") -> str:
     return read_answer(reply, vocabulary, next_problem=_NEXT_PROBLEM)
 
 
+@lru_cache(maxsize=1024)
 def read_label(text: str) -> str | None:
     """A relation in any ordinary spelling, such as `Upper Left`, `top_left` or `NW`."""
     words = tidy(text).replace("_", " ").strip(" .\"'")
@@ -66,7 +69,7 @@ def read_label(text: str) -> str | None:
 
 
 def agents_of(problem: Story) -> set[str]:
-    words = re.findall(r"\b[A-Z]{1,2}\d*\b", " ".join(problem.story))
+    words = _AGENT.findall(" ".join(problem.story))
     return {*words, *read_question(problem.question)}
 
 

@@ -8,6 +8,7 @@ from pytest_spatial.benchmarks.files import tidy
 from pytest_spatial.benchmarks.stepgame import language
 from pytest_spatial.benchmarks.stepgame.relations import Fact, Step, relation_at
 
+_PLAIN_AGENT = re.compile(r"(?<![\w'-])[B-Z]\d{0,3}(?=[ .,]|'s\b|$)")
 _TWO_LETTER_WORDS = re.compile(r"is|of|to|on|at|in|it|if|as|by|up|so|or|be|an|no", re.I)
 _AFTER_AGENT = re.compile(
     r"$|\W\W|\W$|'s| (?:\w+s|and|are|on|at|to|in|with|above|below|over|under|\w+ly|relative)\b",
@@ -19,8 +20,22 @@ class Unreadable(ValueError):
     pass
 
 
-@lru_cache(maxsize=8192)
 def read_sentence(sentence: str) -> Fact:
+    # Stories reuse a few hundred forms, so each form is read once, with stand-ins for its agents.
+    agents = list(dict.fromkeys(_PLAIN_AGENT.findall(sentence)))
+    if len(agents) != 2 or sentence.isupper():
+        return _read_fact(sentence)
+    fact = _read_fact(_PLAIN_AGENT.sub(lambda agent: "PQ"[agents.index(agent[0])], sentence))
+    real = dict(zip("PQ", agents, strict=True))
+    return Fact(
+        real.get(fact.subject, fact.subject),
+        fact.relation,
+        real.get(fact.reference, fact.reference),
+    )
+
+
+@lru_cache(maxsize=8192)
+def _read_fact(sentence: str) -> Fact:
     reading = _read(sentence)
     if not 1 <= len(reading.agents) <= 2:
         raise Unreadable(f"it names {len(reading.agents)} agents, not 2")

@@ -10,14 +10,10 @@ from pytest_spatial.core.items import Status
 # Agents enter the program as numbers, so no text from a file or a model becomes code. The axes
 # are kept apart and bounded, which keeps the grounding of a contradictory story small.
 _RULES = """
-step(A, B, x, X) :- fact(A, X, _, B).   step(B, A, x, -X) :- fact(A, X, _, B).
-step(A, B, y, Y) :- fact(A, _, Y, B).   step(B, A, y, -Y) :- fact(A, _, Y, B).
-at(T, (x; y), 0) :- query(_, T).
-at(A, Axis, V + D) :- at(B, Axis, V), step(A, B, Axis, D), size(N), |V + D| <= N.
-answer(X, Y) :- query(S, _), at(S, x, X), at(S, y, Y), not torn.
-torn :- query(_, T), at(T, _, V), V != 0.
-:- torn.
-#defined fact/4.
+at({target}, x, 0). at({target}, y, 0).
+at(A, Axis, V + D) :- at(B, Axis, V), step(A, B, Axis, D), |V + D| <= {size}.
+:- at({target}, Axis, V), V != 0.
+answer(X, Y) :- at({source}, x, X), at({source}, y, Y).
 #show answer/2.
 """
 
@@ -40,12 +36,13 @@ def deduce(facts: Sequence[Fact], source: str, target: str) -> str:
     import clingo
 
     numbers: dict[str, int] = defaultdict(lambda: len(numbers))
-    program = [f"query({numbers[source]}, {numbers[target]}). size({len(facts)})."]
+    program = [_RULES.format(source=numbers[source], target=numbers[target], size=len(facts))]
     for fact in facts:
-        x, y = OFFSETS[fact.relation]
-        program.append(f"fact({numbers[fact.subject]}, {x}, {y}, {numbers[fact.reference]}).")
+        a, b = numbers[fact.subject], numbers[fact.reference]
+        for axis, offset in zip("xy", OFFSETS[fact.relation], strict=True):
+            program.append(f"step({a},{b},{axis},{offset}). step({b},{a},{axis},{-offset}).")
     control = clingo.Control(["--warn=none"])
-    control.add("base", [], _RULES + "".join(program))
+    control.add("base", [], "".join(program))
     control.ground([("base", [])])
     shown: list[list[int]] = []
     result = control.solve(

@@ -1,0 +1,75 @@
+"""Records cassettes/demo/ afresh from SmolLM2-360M-Instruct, served by ollama on loopback.
+
+It needs `ollama` on PATH: micromamba create -n ollama -c conda-forge 'ollama=0.24.0=cpu*'
+Arguments go to pytest, so a suite's path records that suite alone.
+"""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import tenacity
+from huggingface_hub import snapshot_download
+
+from pytest_spatial.plugin.settings import DEMO_MODEL, DEMO_PARAMS, demo_cassettes
+
+REPOSITORY = "HuggingFaceTB/SmolLM2-360M-Instruct"
+CONTEXT = 8192  # the model's own; ollama's default would silently cut a long prompt
+
+
+def main() -> None:
+    if not shutil.which("ollama"):
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        os.environ.update(
+            OLLAMA_HOST=f"127.0.0.1:{port}",
+            OLLAMA_MODELS=str(scratch / "models"),
+            OLLAMA_CONTEXT_LENGTH=str(CONTEXT),
+            OLLAMA_NO_CLOUD="1",
+        )
+        with subprocess.Popen(
+            ["ollama", "serve"], stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+        ) as server:
+            try:
+                _create_model(scratch)
+                _record(scratch / "cassettes")
+            finally:
+                server.terminate()
+
+
+def _create_model(scratch: Path) -> None:
+    files = ["*.json", "model.safetensors", "merges.txt"]
+    # Copied, since ollama does not follow the links of the hub's cache.
+    shutil.copytree(snapshot_download(REPOSITORY, allow_patterns=files), scratch / "weights")
+    (scratch / "Modelfile").write_text(f"FROM {scratch / 'weights'}\n")
+    patient = tenacity.Retrying(stop=tenacity.stop_after_delay(60), wait=tenacity.wait_fixed(0.5))
+    patient(subprocess.run, ["ollama", "list"], check=True, capture_output=True)
+    name = DEMO_MODEL.removeprefix("ollama/")
+    subprocess.run(
+        ["ollama", "create", name, "-q", "q8_0", "-f", scratch / "Modelfile"], check=True
+    )
+
+
+def _record(folder: Path) -> None:
+    """The shipped recordings are replaced only once the new ones are whole."""
+    options = {"model": DEMO_MODEL, "preset": "demo", "cassettes": folder, "concurrency": 1}
+    flags = [f"--spatial-{name}={value}" for name, value in options.items()]
+    flags += [f"--spatial-param={name}={value}" for name, value in DEMO_PARAMS.items()]
+    subprocess.run(
+        [sys.executable, "-m", "pytest", *(sys.argv[1:] or ["suites"]), *flags], check=True
+    )
+    for benchmark in folder.glob("*/*"):
+        shipped = demo_cassettes() / benchmark.relative_to(folder)
+        shutil.rmtree(shipped, ignore_errors=True)
+        shutil.copytree(benchmark, shipped)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""The plugin's own speed: python -m tests.perf.scale [start] [overlap] [size]"""
+
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.perf.timing import PYTEST, bare_pytest, ours, timed
+from tests.support.server import Server
+
+
+def start(folder, server):
+    """One replayed case picked from 1,000, and a project that does not use the plugin."""
+    command = ours(folder, server.url, 1000, 64)
+    timed(command, folder)
+    bare = bare_pytest(folder, 1)
+    commands = {
+        "bare pytest on one case": bare,
+        "the same with the plugin loaded": [*PYTEST, bare[-1]],
+        "one case picked with -k": [*command, "-k", "t0-500"],
+    }
+    rounds = [[timed(each, folder).seconds for each in commands.values()] for _ in range(15)]
+    for name, seconds in zip(commands, zip(*rounds, strict=True), strict=True):
+        print(f"{name}: {statistics.median(seconds):.3f} s")
+
+
+def overlap(folder, server):
+    """From the first request to the last reply of 2,000 cases, against what the limit allows."""
+    for server.delay, in_flight in ((1, 64), (4, 256)):
+        for workers in (0, 2):
+            server.requests.clear()
+            timed(
+                [
+                    *ours(folder, server.url, 2000, in_flight),
+                    f"-n{workers}",
+                    "--spatial-record=all",
+                ],
+                folder,
+            )
+            seconds, limit = (
+                server.answered[-1] - server.requests[0].at,
+                2000 * server.delay / in_flight,
+            )
+            print(
+                f"{server.delay} s a reply, {in_flight} in flight, -n {workers}: "
+                f"{seconds:.1f} s, {seconds / limit:.2f} of the limit"
+            )
+
+
+def size(folder, server):
+    for cases in (1000, 10_000, 100_000):
+        command = [*ours(folder, server.url, cases, 64), f"--spatial-cassettes=c{cases}"]
+        for mode in ("recording", "replay"):
+            run = timed(command, folder)
+            server.requests.clear()
+            print(
+                f"{cases:,} cases, {mode}: {run.seconds:.1f} s, {run.megabytes:.0f} MB", flush=True
+            )
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ("start", "overlap", "size"):
+        with tempfile.TemporaryDirectory() as scratch:
+            {"start": start, "overlap": overlap, "size": size}[name](Path(scratch), Server())
