@@ -13,7 +13,7 @@ from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.figures import Picture, Shape, Table
 from pytest_spatial.core.plain import show_settings
 
-_CURVE_POINTS = 30
+_CURVE_POINTS = 10  # the terminal prints each; the metric `curve` has every episode
 
 
 def tables(cases: Sequence[Record]) -> Iterator[Table]:
