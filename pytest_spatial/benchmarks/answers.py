@@ -3,11 +3,12 @@
 It finds where a reply gives its answer. A Vocabulary says which answers a stretch of text names.
 """
 
+import contextlib
 import itertools
 import json
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from pytest_spatial.benchmarks.files import plain_typography
@@ -26,6 +27,7 @@ _JSON_KEYS = (
     "result",
     "verdict",
     "conclusion",
+    "direction",
 )
 _JSON_START = re.compile(r'\{\s*"')
 _BRACED = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\}){0,2000}?)\}"
@@ -37,12 +39,12 @@ _MARKED = re.compile("\x01([^\x01\x02]*)\x02")
 _HEDGED = re.compile(r"\x02[\s$*\\()\[\],]{0,12}(or|/)[\s$*\\()\[\]]{0,12}\x01")
 _MARKUP = re.compile(
     r"\\(?:text[a-z]*|math[a-z]*|emph|operatorname)\b|\\(?:left|right)(?=[(\[)\]])|\\[()\[\],;!]"
-    r"|</?(?:b|i|u|p|em|strong|code)>|^ *(?:`{3}\w*|#+|>)|[*`${}\\]",
+    r"|</?(?:b|i|u|p|em|strong|code)>|~~[^~\n]{1,200}~~|^ *(?:`{3}\w*|#+|>)|[*`${}\\]",
     re.M,
 )
 _MARKER = re.compile(
-    r"""\b(?:answer|verdict)(?:\ (?:to|for)\ [^.:\n]{0,80}?)?["']?\ *
-        (?::|=|-?>|\u2192|\u2014|-\ |(?:is|should\ be|must\ be|would\ be|remains)\b\ *:?)
+    r"""\b(?:answer|verdict)(?:\ (?:to|for)\ [^.:\n]{0,80}?)?(?:["'](?!s\b))?\ *
+        (?::|=|'s\b|-?>|\u2192|\u2014|-\ |(?:is|should\ be|must\ be|would\ be|remains)\b\ *:?)
       | ^\ *(?:(?:final|correct)\ )?answer\ *$
       | ^[\ -]*final\ (?:result|relation|conclusion)\ *:
       | <answer>""",
@@ -50,9 +52,13 @@ _MARKER = re.compile(
 )
 _SUPPOSING = re.compile(r"\b(if|otherwise|whether|unless|suppose|were|had)\b[^.:\n]*$", re.I)
 _DISOWNED = re.compile(r"\b(wrong|incorrect|previous|earlier|tempting|naive) $", re.I)
+_RETRACTION = re.compile(
+    r"\b(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not (?:right|correct))", re.I
+)
+_REASONING = re.compile(r"<(reasoning|analysis)>((?:(?!<\1>).)*?)</\1>", re.I | re.S)
 _CORRECTION = re.compile(
     r"\b(wait|actually|correction|sorry|oops|i meant?|on second thought|scratch that|my mistake"
-    r"|let me (?:correct|reconsider|redo|re-?check))\b|\bno[,!] ",
+    r"|let me (?:correct|reconsider|redo|re-?check))\b|\bno[,!] |\bhmm+\b|" + _RETRACTION.pattern,
     re.I,
 )
 _ABSTAINS = re.compile(
@@ -64,7 +70,9 @@ _ABSTAINS = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"')]*\s+|\n+")
 _QUOTES = " \t\"'.,:;!()[]<>-"
-NEGATION = r"\b(?:not|never|neither|nor|cannot|rather than|instead of|as opposed to)\b|n't\b"
+NEGATION = (
+    r"\b(?:not|never|neither|nor|cannot|unlikely|rather than|instead of|as opposed to)\b|n't\b"
+)
 
 
 @dataclass(frozen=True)
@@ -91,6 +99,12 @@ def read_answer(
 
     `next_problem` is the heading with which a model that rambles on would start a new example.
     """
+    outside = _REASONING.sub("", reply.text)
+    if outside != reply.text:  # what follows a block of reasoning overrules it
+        with contextlib.suppress(NoAnswer):
+            return read_answer(
+                replace(reply, text=outside), vocabulary, first=first, next_problem=next_problem
+            )
     text = answer_text(reply, next_problem)
     found = _explicit(text, vocabulary, reply.cut_off, first)
     if found is None and not reply.cut_off:
@@ -209,6 +223,8 @@ def _explicit(
         slots.pop()
     for slot in slots if first else reversed(slots):
         opening, *rest = sentences(slot) or [""]
+        if rest and re.match(r"(?i)or (?:maybe|perhaps|possibly)\b", rest[0]):
+            opening += f" {rest[0]}"
         found = vocabulary.named(opening)
         if not found and _ABSTAINS.search(opening):
             found = {None}
@@ -246,7 +262,8 @@ def _corrected(text: str, vocabulary: Vocabulary[A]) -> set[A | None]:
         rest = _CORRECTION.sub("", sentence).strip(_QUOTES)
         return vocabulary.named(rest) if vocabulary.bare(rest) else vocabulary.stated(sentence)
 
-    return _conclusion(text[doubt.start() :], stated, first=False)
+    withdrawn: set[A | None] = {None} if _RETRACTION.search(text[doubt.start() :][:60]) else set()
+    return _conclusion(text[doubt.start() :], stated, first=False) or withdrawn
 
 
 def _conclusion(text: str, stated: Callable[[str], set[A | None]], first: bool) -> set[A | None]:

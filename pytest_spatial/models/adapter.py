@@ -8,6 +8,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -66,6 +67,10 @@ class Adapter(ABC):
     def known_limits(self) -> Body:
         """Changes to the body that this model is known to need. None removes a field."""
         return {}
+
+    def turn(self) -> AbstractContextManager[Any]:
+        """Held around `send`, by a model that answers one call at a time."""
+        return nullcontext()
 
     def bills(self) -> bool:
         """Whether calls go to the provider's own endpoint, and so cost its list price."""

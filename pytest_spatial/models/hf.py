@@ -3,6 +3,7 @@
 import hashlib
 import importlib.util
 import threading
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -57,9 +58,11 @@ class Transformers(LocalAdapter):
         except (OSError, ValueError) as error:
             raise self._unloadable(error) from error
 
+    def turn(self) -> AbstractContextManager[Any]:
+        return _ONE_AT_A_TIME
+
     def send(self, body: Body) -> str:
-        with _ONE_AT_A_TIME:
-            return response_body(self._generate(body))
+        return response_body(self._generate(body))
 
     def _generate(self, body: Body) -> Reply:
         tokenizer, model = self._loaded

@@ -79,7 +79,8 @@ class Sender:
             reraise=True,
         )
         try:
-            sent = retrying(self._try, body)
+            with self._adapter.turn():
+                sent = retrying(self._try, body)
         except Failure as error:
             self._give_up(error, tries)
         self._answered_at, self._failures = time.monotonic(), 0

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pytest_spatial.plugin.jobs import Job
     from pytest_spatial.plugin.run import Run
 
+CHANNEL = pytest.StashKey[Any]()  # from an xdist worker to its controller
 _RUN = pytest.StashKey["Run"]()
 _ACTIVATING = threading.RLock()  # an xdist controller may first hear of us on another thread
 
@@ -36,7 +37,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     options.add_options(parser)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
+    if hasattr(config, "workerinput"):  # other plugins expect only plain data there
+        config.stash[CHANNEL] = config.workerinput.pop("spatial_channel", None)
     config.addinivalue_line(
         "markers", "spatial(benchmark): run the test once for each case of the benchmark"
     )

@@ -15,6 +15,7 @@ from pytest_spatial.models.cassette import Models
 from pytest_spatial.models.ledger import Ledger
 from pytest_spatial.models.names import adapter_for
 from pytest_spatial.models.store import Store
+from pytest_spatial.plugin import CHANNEL
 from pytest_spatial.plugin.collection import Collector
 from pytest_spatial.plugin.lookahead import LookAhead
 from pytest_spatial.plugin.outcomes import Runner
@@ -99,7 +100,7 @@ def _run(config: pytest.Config, settings: Settings) -> Run:
     if hasattr(config, "workerinput"):
         from pytest_spatial.plugin.link import Link
 
-        link = Link(config.workerinput["spatial_channel"], models.stopped, orphaned)
+        link = Link(config.stash[CHANNEL], models.stopped, orphaned)
         board, models.ledger = link.proxy("board"), link.proxy("ledger")
         models.store, models.note = link.proxy("store", folder=store.folder), board.note
     if not settings.models:

@@ -108,7 +108,7 @@ def read_settings(config: pytest.Config) -> Settings:
         base_url=base_url,
         selection=Selection(
             preset,
-            [name.lower() if name.isupper() else name for name in _split(given, "strategy")],
+            _split(given, "strategy"),
             parse_settings(given.get("set", [])),
             _split(given, "metric"),
             given.get("items"),

@@ -26,7 +26,11 @@ def share(verdict, runs, n, lost, gained, groups=1):
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if sys.argv[1:] else 1000
     for n in (30, 100, 300, 1000):
-        shares = {g: share("regressed", runs, n, 0.15, 0.15, g) for g in (1, 5, 20)}
+        # One group comes closest to the 5% limit, so it needs the most runs to be told from it.
+        shares = {
+            g: share("regressed", runs * (10 if g == 1 else 1), n, 0.15, 0.15, g)
+            for g in (1, 5, 20)
+        }
         print(f"no change, 30% differ, n={n}: regressed, by groups", shares, flush=True)
     print("5-point drop, 15% differ, n=1000: regressed", share("regressed", runs, 1000, 0.1, 0.05))
     for n in (30, 100, 300, 1000):

@@ -28,6 +28,7 @@ _IDIOMS = re.compile(
     r"(?:a )?(?:45|forty[ -]five)(?:[ -]?degrees?|\u00b0)"
     r"|(?<!the )(?<!'s )(?<!its )right (?=above|below|over|under|beneath|on top|next|beside|at )"
     r"|(?:that'?s|that is|all|you're|you are) right\b(?! of)|right (?=answer|now|away)"
+    r"|(?<=, )right(?=\?)"
     r"|left (?=with|out|over\b)|(?:sums?|ends?|set|adds?|adding|summing|lines?|lined) up"
     r"|break (?:\w+ )?down|(?:as|see|shown|steps|given|stated|the) (?:above|below)(?=[,:.]|$))",
     re.I,
@@ -42,6 +43,8 @@ _TOKEN = re.compile(
             |(?:same|identical)\ (?:grid\ )?(?:spot|place|position|location|point|cell
                 |coordinates))\b
       | (?P<negation>{NEGATION})
+      | \b(?P<which>which)\b
+      | \b(?P<it>it(?:\ is|'s))\b
       | (?P<choice>\bor\b|/|\|)
       | (?P<pause>[,;:()]|\b(?:but|because|since|so|therefore|thus)\b)
       | (?<![\w'-])(?P<word>[a-z]{{1,2}}\d{{0,3}})(?!\w|'(?!s\b)\w|-\w)
@@ -55,7 +58,8 @@ _TOGETHER = re.compile(
     r" (?:\w+ )?the same (?:spot|place|position|location|point))\b"
 )
 _BEFORE_REFERENCE = re.compile(
-    r"\b(?:of|to|from|than|above|below|over|under|underneath|beneath|atop|behind|as|on|around"
+    r"\b(?:of|to|from|than|above|below|over|under|underneath|beneath|atop|behind"
+    r"|same \w+ as|on|around"
     rf"|overlaps?|overlapping|(?:coincides?|overlaps?|compared) with) {_TITLE}$",
     re.I,
 )
@@ -120,6 +124,11 @@ def read(sentence: str, is_agent: Callable[[re.Match[str]], bool]) -> Reading:
                 option.reference = option.reference or value
             claim.steps += waiting
             waiting.clear()
+        elif kind == "which" and claim.reference:
+            claim, before_or = settle(Claim(claim.reference)), len(reading.claims)
+        elif kind == "it" and claim.subject and claim.reference:
+            topic = next((c.subject for c in reading.claims), claim.subject)
+            claim = settle(Claim(topic, claim.reference if topic == claim.subject else None))
         elif kind == "negation" or (kind == "pause" and claim.denied):
             claim = settle(Claim(claim.subject, claim.reference, denied=kind == "negation"))
         elif kind == "choice" and (claim.steps or waiting):
@@ -142,7 +151,7 @@ def combined(steps: Iterable[Step]) -> Step | None:
 
 def is_only_direction(text: str) -> bool:
     rest, found = re.subn(
-        rf"\b(?:{_VERTICAL}[ -]?{_SIDEWAYS}|{_VERTICAL}|{_SIDEWAYS}|overlap(?:s|ping)?)\b",
+        rf"\b(?:{_VERTICAL}[ -]?{_SIDEWAYS}|{_VERTICAL}|{_SIDEWAYS}|overlap(?:s|ping)?|same \w+)\b",
         "",
         text,
         flags=re.I,

@@ -14,6 +14,7 @@ from pytest_spatial.core.llm import Call
 
 AXES = ("left/right", "above/below", "lower-left/upper-right", "lower-right/upper-left")
 
+_CHECKED = 30_000  # characters; a hundred worked steps take a third of that
 _CITED = re.compile(r"(?:sentence|according to|statement) (\d{1,4})\b", re.I)
 _POINT = r"\( ?(-?\d{1,6}) ?, ?(-?\d{1,6}) ?\)"
 _PLACED = re.compile(
@@ -31,7 +32,9 @@ def first_fault(
     worked = len(last.reply.text.split()) > 3 and last.reply.finish_reason != "refused"
     if last.role != "subject" or not worked:
         return {}
-    found = _check(answer_text(last.reply, "Story:"), solution, agents_of(problem), answer)
+    found = _check(
+        answer_text(last.reply, "Story:")[:_CHECKED], solution, agents_of(problem), answer
+    )
     return {"first_fault": found[0], "why": found[1]} if found else {}
 
 

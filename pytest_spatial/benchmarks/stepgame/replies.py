@@ -18,13 +18,16 @@ _AGENT = re.compile(r"\b[A-Z]{1,2}\d*\b")
 _COMPASS = {"NE": "north-east", "NW": "north-west", "SE": "south-east", "SW": "south-west"}
 # A sentence that names no agent answers only if it says so.
 _CONCLUDES = re.compile(
-    r"\b(?:(?:relation(?:ship)?|result|direction|position)\b.{0,40}(?:\bis|\bbe|:)"
-    r"|it(?:'s| is| \w+ be)|they(?:'re| are| overlap| coincide)|therefore|thus|hence|so|overall"
-    r"|conclusion|i(?:'d| would)? (?:say|think|choose|guess|meant?))\b",
+    r"\b(?:relation(?:ship)?|result|direction|position|answer|option|choice|output)\b.{0,40}"
+    r"(?:\bis\b|\bbe\b|:)|\b(?:it(?:'s| is| \w+ be)|they(?:'re| are| overlap| coincide)|therefore"
+    r"|thus|hence|so|overall|conclusion|is (?:correct|the answer)|not \S+ but"
+    r"|i(?:'d| would|'ll| will)? (?:say|think|choose|pick|guess|go with|meant?))\b",
     re.I,
 )
+_ATOM = re.compile(r"\b((?:[a-z]+[ -])?[a-z]+)\(([A-Z]\d*), ?([A-Z]\d*)\)")
+_LONGEST_SENTENCE = 2000  # characters that are read of one; only a model in a loop writes more
 _PRONOUN = re.compile(
-    r"I(?:'| (?:think|believe|would|will|am|have|mean|meant|made|can|need|say)\b)"
+    r"I(?:'| (?:think|thought|believe|would|will|am|have|mean|meant|made|can|need|say)\b)"
 )
 _UNFINISHED = r"\b(?:(?i:upper|lower|top|bottom|north|south|or|and|not|to|the)\W*|\w+-)"
 _NEXT_PROBLEM = r"Story(?: \d+)?:|Example \d*:|(?:Next|New) (?:story|problem)"
@@ -36,6 +39,8 @@ def parse(problem: Story, reply: Reply, strategy: str = "") -> str:
 
     def named(text: str, due: bool = True) -> set[str | None]:
         found: set[str | None] = set()
+        text = text[:_LONGEST_SENTENCE] if due else text[-_LONGEST_SENTENCE:]
+        due = due or bare(re.split(r",? (?:since|because|as) ", text)[0])
         claims = read_claims(text, agents)
         if due and claims and not (claims[0].subject or claims[0].reference):
             # After a plain relation, talk of agents is the reason for it.
@@ -53,7 +58,7 @@ def parse(problem: Story, reply: Reply, strategy: str = "") -> str:
         return found
 
     def bare(text: str) -> bool:
-        return language.is_only_direction(_COMPASS.get(text, text))
+        return len(text) < 60 and language.is_only_direction(_spelled_out(text))
 
     vocabulary = Vocabulary(named, lambda text: named(text, due=False), bare, _UNFINISHED)
     return read_answer(reply, vocabulary, next_problem=_NEXT_PROBLEM)
@@ -63,7 +68,7 @@ def parse(problem: Story, reply: Reply, strategy: str = "") -> str:
 def read_label(text: str) -> str | None:
     """A relation in any ordinary spelling, such as `Upper Left`, `top_left` or `NW`."""
     words = tidy(text).replace("_", " ").strip(" .\"'")
-    claims = read_claims(_COMPASS.get(words.upper(), words), ())
+    claims = read_claims(_spelled_out(words), ())
     found = {None if claim.denied else r for claim in claims for r in relations(claim)}
     return found.pop() if len(found) == 1 else None
 
@@ -80,6 +85,11 @@ def read_claims(sentence: str, agents: Collection[str]) -> list[Claim]:
     sentence = re.sub(
         r"\b[NS][EW]\b", lambda w: w[0] if w[0] in agents else _COMPASS[w[0]], sentence
     )
+    sentence = _ATOM.sub(r"\2 is \1 of \3", _spelled_out(sentence[:_LONGEST_SENTENCE]))
+    if sentence.islower():
+        sentence = re.sub(
+            r"\ba(?= is|\W*$)|(?<![\w'])[b-z]\d*\b(?!'c)", lambda w: w[0].upper(), sentence
+        )
     # Coordinates and offsets are working, not claims.
     sentence = re.sub(r"offset ?\([^()]*\)|\([-+\d ,]+\)", "", sentence)
     return language.read(sentence, is_agent).claims
@@ -92,6 +102,10 @@ def relations(claim: Claim) -> Iterator[str]:
     for step in [joined] if joined else straight:
         yield relation_at(*step)
     yield from (relation_at(*step) for step in claim.steps if all(step))
+
+
+def _spelled_out(text: str) -> str:
+    return _COMPASS.get(text.strip(" .").replace(".", "").upper(), text)
 
 
 def _is_conclusion(text: str, claim: Claim, target: str) -> bool:
