@@ -8,7 +8,7 @@ MAX_CHARACTERS = 20_000  # coreferee compares mentions in pairs, so a runaway re
 
 _PIPELINE = "en_core_web_lg"
 _INSTALL = (
-    "pip install 'pytest-spatial[coref]' && "
+    "pip install '.[coref]' && "
     f"python -m spacy download {_PIPELINE} && python -m coreferee install en"
 )
 _PRONOUNS = ("he", "she", "it", "they")

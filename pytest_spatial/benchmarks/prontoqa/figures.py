@@ -197,8 +197,8 @@ def draw(problem: Problem, transcript: Sequence[Call], strategy: str) -> Picture
         Shape("label", [(3, places[-1][1] + 0.5 * row)], "fault", theory.say(step))
         for row, step in enumerate(faults, 2)
     ]
-    caption = "The proof, with the steps that the reply stated (+) and left out (-, or faint)"
-    caption += ", then its unsupported steps (!)." if faults else "."
+    lines.append("(+ stated, - left out, ! unsupported)")
+    caption = "The proof, then the reply's unsupported steps." if faults else "The proof."
     return Picture("\n".join(lines), shapes, caption)
 
 
