@@ -40,7 +40,7 @@ maze = Benchmark(
     tables=figures.tables,
     draw=drawing.draw,
     presets={
-        "demo": Preset(["base", "bfs"], {"size": [3], "format": _FORMATS, "shots": [3]}, items=2),
+        "demo": Preset(["base", "bfs"], {"size": [3], "format": _FORMATS, "shots": [3]}, items=3),
         "quick": Preset(["cot", "bfs"], {"size": [5], "format": _FORMATS}),
         # The paper tests 50 mazes at each size.
         "paper": Preset([], {"size": _PAPER_SIZES, "format": _FORMATS, "shots": [0, 3, 5]}, 10, 5),
@@ -73,7 +73,7 @@ def _probe(
         draw=drawing.draw_probe,
         roles=["judge"],
         presets={
-            "demo": Preset(["base", "bfs"], {"size": [4]}, items=1),
+            "demo": Preset(["base", "bfs"], {"size": [4]}, items=2),
             "quick": Preset(["base", "bfs"], {"size": [5]}),
             "paper": Preset(["base", "bfs"], {"size": _PAPER_SIZES, "questions": ["paper"]}, 10, 5),
         },

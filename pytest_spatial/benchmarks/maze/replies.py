@@ -1,5 +1,6 @@
 """A path, or a verdict on each of several questions, from a reply."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,11 +12,12 @@ from pytest_spatial.benchmarks.answers import (
     explicit_answers,
     no_answer,
     read_answer,
+    sentences,
 )
 from pytest_spatial.benchmarks.grids import Cell
 from pytest_spatial.benchmarks.maze.oracle import survey
 from pytest_spatial.benchmarks.maze.probe_oracle import Verdicts
-from pytest_spatial.benchmarks.maze.probes import Probe
+from pytest_spatial.benchmarks.maze.probes import Probe, Question
 from pytest_spatial.benchmarks.maze.problems import Maze
 from pytest_spatial.benchmarks.paths import read_path
 from pytest_spatial.core.errors import NoAnswer
@@ -24,7 +26,7 @@ from pytest_spatial.core.llm import Reply
 _NEXT_MAZE = r"Maze of \d+ by \d+ cells"
 # "No" opens too many sentences about walls to count unless it stands alone.
 _WORD = r"(?:(?:true|false)\b(?! ?(?:/|or\b))|(?:yes|no)\b(?= ?(?:[^\w ]|$)))"
-_OPENS = re.compile(rf"""[\s"'\[(|:=.\u2014-]{{0,12}}(?P<word>{_WORD})""", re.I)
+_OPENS = re.compile(rf"""[\s"'\[(|:=.>\u2014-]{{0,12}}(?P<word>{_WORD})""", re.I)
 _LIST = re.compile(
     r"""\b(?:true|false|yes|no)\b"""
     r"""(?:[,;.\s"']{1,12}(?:and )?(?:\(?\d["']?[.):] ?["']?)?(?:true|false|yes|no)\b)+""",
@@ -32,7 +34,7 @@ _LIST = re.compile(
 )
 _TEMPLATE = re.compile(r"\btrue ?(?:/|or) ?false\b ?[:?]", re.I)
 _NAME = r"(?:(?:answer (?:to|for) )?(?:question|q) ?#?|answer ?|a)(?P<n>\d)\b(?![.,]\d)"
-_LINE = r"""^[ \-\u2022|\["']{0,6}"""
+_LINE = r"""^[ \-\u2022|<\["']{0,6}"""
 _DUE = rf"""(?=[ "'|:=.)\u2014-]{{1,8}}(?:(?:answer|is):? )?{_WORD})"""
 _NAMED = re.compile(
     rf"{_LINE}(?:\d[.)] )?{_NAME}"
@@ -51,10 +53,15 @@ _AS_BEFORE = re.compile(
     r" (?:in )?(?:question |q)[01]\b",
     re.I,
 )
-_RESTATED = re.compile(r"[^?]{0,80}\) closer to [^?]{1,120}\?", re.I)
+_RESTATED = re.compile(r"[:.\s]{0,4}[^?\n]{0,80}\bcloser to [^?]{1,120}\?", re.I)
 _YES_NO = re.compile(
     rf"(?:(?P<due>\banswer(?: is|:)\s{{1,4}})|^ ?|\bso,? )(?P<word>{_WORD})", re.I | re.M
 )
+_AT = r"\( ?(\d{1,3}), ?(\d{1,3}) ?\)"
+_CLAIM = re.compile(
+    rf"(?:{_AT}|\bit) is( not|n't)? (?:indeed )?closer to {_AT} than (?:it is )?(?:to )?{_AT}", re.I
+)
+_UNASSERTED = re.compile(r"\?|\b(?:whether|if|suppose|assume)\b", re.I)
 _TRUTH = choice_vocabulary([True, False])
 
 
@@ -73,26 +80,37 @@ def parse(problem: Maze, reply: Reply, strategy: str = "") -> list[Cell]:
 
 def parse_probe(problem: Probe, reply: Reply, strategy: str = "") -> Verdicts:
     """A reply that answers some of the questions keeps the credit for those."""
-    first, total = strategy == "base", len(problem.questions)
-    sections = _sections(reply, total)
+    first, sections = strategy == "base", _sections(reply, len(problem.questions))
     verdicts: dict[str, bool | None] = {}
-    for number in range(total):
-        own = [section for section in sections if section.question == number]
-        own = own if first else own[::-1]
-        # An explicit answer anywhere comes before one that is read out of prose.
-        read = (
-            _verdict(section.text, first, explicit or (section.last and reply.cut_off))
-            for explicit in (True, False)
-            for section in own
+    for number, question in enumerate(problem.questions):
+        own = [section for section in sections if section.question == number][:: 1 if first else -1]
+        whole = [section.text for section in own if not (section.last and reply.cut_off)]
+        repeated = number and question == problem.questions[0]
+        # From the most explicit to the least.
+        read = itertools.chain(
+            (_verdict(section.text, first, explicit=True) for section in own),
+            (_verdict(text, first, explicit=False) for text in whole),
+            (_claimed(text, question) for text in whole),
+            (verdicts["q0"] for text in whole if repeated and _AS_BEFORE.search(text)),
         )
         verdicts[f"q{number}"] = next((verdict for verdict in read if verdict is not None), None)
-        repeated = number and problem.questions[number] == problem.questions[0]
-        if repeated and verdicts[f"q{number}"] is None and not reply.cut_off:
-            refers = any(_AS_BEFORE.search(section.text) for section in own)
-            verdicts[f"q{number}"] = verdicts["q0"] if refers else None
     if all(verdict is None for verdict in verdicts.values()):
         raise no_answer(reply)
     return verdicts
+
+
+def _claimed(text: str, question: Question) -> bool | None:
+    """From a last sentence such as "So (0,0) is not closer to (1,1) than to (2,2)"."""
+    last = (sentences(text) or [""])[-1]
+    claim = _CLAIM.search(last)
+    if not claim or _UNASSERTED.search(last):
+        return None
+    cell, one, other = (
+        (int(claim[at]), int(claim[at + 1])) if claim[at] else question[0] for at in (1, 4, 6)
+    )
+    if (cell, one, other) == question:
+        return not claim[3]
+    return False if (cell, other, one) == question and not claim[3] else None
 
 
 def reasonings(problem: Probe, reply: Reply) -> list[str | None]:

@@ -113,6 +113,7 @@ def verdicts(reply, strategy):
         "Question {n}: Left is open.\nNo, there is a wall.\nSo the statement is {v}.\n",
         "Question {n}: It is 3 steps against 5.\n{yes}.\n",
         "Question {n}: {v}\nWait, is it open? Yes. Good.\n",
+        "<<Question {n}: Closer to (2,2) than to (3,1)?>>\n\n{v}\n\nIt is 3 against 5.\n",
         "{v}: the distances are 3 and 5.\n",
         "Answer: {v}\nThe distances are 3 and 5.\n",
         "{v}, ",
@@ -154,6 +155,21 @@ WORKING = "".join(f"Question {n}: The distances are 3 and 5.\n" for n in range(1
 )
 def test_verdicts_in_other_layouts(text):
     assert verdicts(text, "base") == verdicts(text, "cot") == "TFFT"
+
+
+@pytest.mark.parametrize(
+    ("claim", "found"),
+    [
+        ("So {a} is closer to {b} than to {c}.", "T"),
+        ("It takes 5 steps, so it is not closer to {b} than it is to {c}.", "F"),
+        ("So {a} is closer to {c} than to {b}.", "F"),
+        ("So {b} is closer to {a} than to {c}.", "-"),
+        ("We must find whether {a} is closer to {b} than to {c}.", "-"),
+    ],
+)
+def test_a_conclusion_in_words_is_a_verdict(claim, found):
+    a, b, c = FOUR.questions[0]
+    assert verdicts(f"Q1: {claim.format(a=a, b=b, c=c)}\nQ2: True", "cot") == f"{found}T--"
 
 
 def test_base_takes_the_first_verdict_and_cot_the_last():
