@@ -48,8 +48,8 @@ def _curves(level: str, runs: dict[str, list[Record]], optimality: bool) -> Tabl
         best = [n == c["metrics"]["shortest"] for n, c in zip(steps, run, strict=True) if n]
         return (fmean(best) if best else None) if optimality else len(best) / len(run)
 
-    last = max(len(case["metrics"].get("curve", ())) for run in runs.values() for case in run)
-    episodes = range(last, 0, -last // _CURVE_POINTS)[::-1]
+    lasts = {max(len(case["metrics"].get("curve", ())) for case in run) for run in runs.values()}
+    episodes = sorted({*range(max(lasts), 0, -max(lasts) // _CURVE_POINTS), *lasts})
     return Table(
         f"{'Optimality' if optimality else 'Success'} by episode (Figures 5 and 6): {level}",
         ["episode", *runs],
