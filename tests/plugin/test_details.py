@@ -35,11 +35,12 @@ def test_a_miss_is_explained_once_with_its_picture(spatial, one_miss, pytester, 
     assert ran.results["run"]["notes"] == []  # so the results file was written before the page
 
 
-def test_the_rerun_command_runs_that_case_alone(spatial, one_miss, server):
+def test_the_rerun_command_runs_that_case_alone(spatial, one_miss):
     assert "rerun: " not in spatial(**one_miss).out
     ran = spatial("-vv", **one_miss)
     (command,) = re.findall(r"^rerun: pytest (.*)", ran.out, re.M)
-    again = spatial(*shlex.split(command), record="none")
+    assert "--spatial-record=none" in command  # it lacks the endpoint, so it must not call
+    again = spatial(*shlex.split(command))
     assert [(c["id"], c["why"]) for c in again.cases] == [
         (c["id"], c["why"]) for c in ran.cases[1:]
     ]

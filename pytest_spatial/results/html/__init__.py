@@ -22,15 +22,18 @@ from pytest_spatial.results.html.sections import sections
 __all__ = ["Source", "write_page"]
 
 SIZE = 24_000_000  # bytes: mail and GitHub take attachments of up to 25 MB
+_EAGER_CHARTS = 40  # more would delay the page, so each is then drawn as it scrolls into view
 
 
 def write_page(sources: Sequence[Source], path: Path, size: int = SIZE) -> Sequence[str]:
     """Gives sentences on what was left out to keep within `size`."""
     entries = split(sources)
     script = _asset("report.js")
+    shown = list(sections(sources, entries))
     facts = {
         "sources": sources,
-        "sections": list(sections(sources, entries)),
+        "sections": shown,
+        "lazy": sum(bool(p.chart) for s in shown for p in (*s.charts, *s.tables)) > _EAGER_CHARTS,
         "gated": any(source.results.get("gate", {}).get("tests") for source in sources),
         "style": Markup(_asset("report.css")),
         "script": Markup(script),

@@ -61,7 +61,9 @@ class Key:
 @dataclass(frozen=True)
 class Chart:
     image: str  # a data URI
-    legend: Sequence[Key] = ()
+    width: int
+    height: int
+    legend: Sequence[Key]
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ def by_level(
     if not joined:
         axes.set_xlim(xs[0] - 0.5, xs[-1] + 0.5)
     _label_ticks(axes, ticks)
-    return Chart(_image(axes), legend)
+    return _chart(axes, legend)
 
 
 def by_tokens(series: Sequence[tuple[Key, Point]]) -> Chart:
@@ -130,7 +132,7 @@ def by_tokens(series: Sequence[tuple[Key, Point]]) -> Chart:
         axes.set_xlim(0, 1.1 * most)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    return Chart(_image(axes), [key for key, _ in series])
+    return _chart(axes, [key for key, _ in series])
 
 
 def outcomes(rows: Sequence[tuple[str, Mapping[str, int]]]) -> Chart:
@@ -148,7 +150,7 @@ def outcomes(rows: Sequence[tuple[str, Mapping[str, int]]]) -> Chart:
     axes.set(xlim=(0, 1), ylim=(len(rows) - 0.6, -0.7), yticks=[])
     axes.spines["left"].set_visible(False)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return Chart(_image(axes), legend)
+    return _chart(axes, legend)
 
 
 def of_table(table: Mapping[str, Any]) -> Chart | None:
@@ -172,7 +174,7 @@ def of_table(table: Mapping[str, Any]) -> Chart | None:
     if table["chart"] == "bar":
         series = [(Key(key.label, key.colour), values) for key, values in series]
     axes = (_bars if table["chart"] == "bar" else _lines)(str(table["columns"][0]), labels, series)
-    return Chart(_image(axes), [key for key, _ in series])
+    return _chart(axes, [key for key, _ in series])
 
 
 def _lines(name: str, labels: Sequence[Any], series: Sequence[tuple[Key, Sequence[float]]]) -> Axes:
@@ -226,13 +228,13 @@ def _heatmap(names: Sequence[str], labels: Sequence[Any], grid: Sequence[Sequenc
     axes.spines[:].set_visible(False)
     if len(names) > 10 or len(names) * len(labels) > _MOST_ANNOTATED:
         axes.figure.colorbar(mesh)
-        return Chart(_image(axes))
+        return _chart(axes)
     for y, row in enumerate(grid):
         for x, value in enumerate(row):
             cell = "-" if math.isnan(value) else f"{value:.{2 if most < 10 else 0}f}"
             colour = "white" if abs(value) > 0.6 * most else "black"
             axes.text(x + 0.5, y + 0.5, cell, ha="center", va="center", size=8, color=colour)
-    return Chart(_image(axes))
+    return _chart(axes)
 
 
 def _accuracy_axes(xlabel: str) -> Axes:
@@ -272,10 +274,12 @@ def _number(cell: object) -> float:
     return float(cell) if isinstance(cell, int | float) else math.nan
 
 
-def _image(axes: Axes) -> str:
+def _chart(axes: Axes, legend: Sequence[Key] = ()) -> Chart:
     """As an image and not as markup, so that nothing in a chart can reach the page."""
     svg = io.BytesIO()
     nothing = dict.fromkeys(["Date", "Creator", "Format", "Type"])
     assert isinstance(axes.figure, Figure)
     axes.figure.savefig(svg, format="svg", metadata=nothing)
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    width, height = (round(96 * inches) for inches in axes.figure.get_size_inches())
+    image = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    return Chart(image, width, height, legend)

@@ -179,6 +179,7 @@ function drawing(shapes, caption) {
     return node;
   };
   const svg = make("svg", { role: "img", "aria-label": caption || "The case, drawn" });
+  svg.classList.toggle("wordy", shapes.some(([, , , words]) => words.length > 8));
   const dotted = new Set(shapes.flatMap(([kind, , points]) => (kind === "dot" ? points.map(String) : [])));
   let [from, to] = [0, (right - left) * scale];
   for (const [kind, tone, points, words] of shapes) {
@@ -192,7 +193,6 @@ function drawing(shapes, caption) {
       const [x, y] = placed[0];
       const label = make("text", { ...style, x, y: dotted.has(String(points[0])) ? y - 14 : y });
       label.textContent = words;
-      label.classList.toggle("long", words.length > 4);
       svg.append(label);
       [from, to] = [Math.min(from, x - (words.length * LETTER) / 2), Math.max(to, x + (words.length * LETTER) / 2)];
     }
