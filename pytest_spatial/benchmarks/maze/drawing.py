@@ -26,10 +26,10 @@ def draw(problem: Maze, answer: Sequence[Sequence[int]] | None) -> Picture:
     _trace(grid, best, ".")
     _trace(grid, walked, "o")
     shapes = [*_walls(layout), Shape("line", _points(best), "truth")]
-    caption = "A shortest path (.)"
+    caption, key = "A shortest path", "(. shortest path"
     if walked:
         shapes.append(Shape("line", _points(walked, 0.15), "answer"))
-        caption += " and the model's (o)"
+        caption, key = f"{caption} and the model's", f"{key}, o model's path"
     _mark(grid, shapes, {"S": layout.start, "E": layout.goal})
     if fault and fault.step:
         (row, column), target = path[fault.step - 1 : fault.step + 1]
@@ -38,8 +38,8 @@ def draw(problem: Maze, answer: Sequence[Sequence[int]] | None) -> Picture:
         # A cell far off the grid would shrink the maze to a dot.
         near = max(-1, min(layout.size, target[0])), max(-1, min(layout.size, target[1]))
         shapes.append(Shape("line", _points([(row, column), near], 0.15), "fault"))
-        caption += ", up to its first bad step (X)"
-    return Picture(_text(grid), shapes, caption + ".")
+        caption, key = f"{caption}, up to its first bad step", f"{key}, X bad step"
+    return Picture(f"{_text(grid)}\n{key})", shapes, caption + ".")
 
 
 def draw_probe(problem: Probe, answer: Verdicts | None) -> Picture:

@@ -90,5 +90,5 @@ def draw(problem: Maze, answer: Route | Sequence[Cell] | None) -> Picture:
         Shape("label", points(grid.start), text="S"),
         Shape("label", points(grid.goal), text="G"),
     ]
-    caption = "From S to G round the obstacles (#): the walk (o), up to any illegal move (X)."
-    return Picture(as_text(grid, marks), shapes, caption)
+    text = f"{as_text(grid, marks)}\n(# obstacle, o the walk, X illegal move)"
+    return Picture(text, shapes, "The walk from S towards G, up to any illegal move.")

@@ -21,7 +21,7 @@ def tables(cases: Sequence[Record]) -> Iterator[Table]:
     for target in TARGETS:
         groups = [run.get(target, []) for run in by_target]
         if any(groups):
-            sizes = "/".join(map(str, dict.fromkeys(map(len, groups))))
+            sizes = "/".join(map(str, dict.fromkeys(len(group) for group in groups if group)))
             totals = (sum(case["score"] for case in group) if group else None for group in groups)
             scores.append((f"{target} (of {sizes})", *totals))
             times.append((target, *(_mean(_times(group)) for group in groups)))
