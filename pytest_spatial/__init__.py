@@ -6,6 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pytest_spatial.benchmarks.answers import read_choice as read_choice
     from pytest_spatial.benchmarks.hunting import problems as problems
+    from pytest_spatial.benchmarks.maze import maze as maze
+    from pytest_spatial.benchmarks.maze import maze_compositional as maze_compositional
+    from pytest_spatial.benchmarks.maze import maze_sequential as maze_sequential
+    from pytest_spatial.benchmarks.pathplan import pathplan as pathplan
+    from pytest_spatial.benchmarks.prontoqa import prontoqa as prontoqa
+    from pytest_spatial.benchmarks.robot import locate as locate
+    from pytest_spatial.benchmarks.robot import robot as robot
     from pytest_spatial.benchmarks.stepgame import stepgame as stepgame
     from pytest_spatial.core.benchmark import Benchmark as Benchmark
     from pytest_spatial.core.benchmark import Preset as Preset

@@ -1,43 +1,48 @@
-"""How often the gate errs, by seeded simulation: python -m tests.perf.gate [RUNS]"""
+"""How often the gate errs, by seeded simulation: python -m tests.perf.gate"""
 
-import random
-import sys
+from functools import cache
+
+import numpy
 
 from pytest_spatial.results.gate import Rules, judge, problems_needed
 from tests.results.runs import case
 
+SIZES = (30, 100, 300, 1000)
 
-def share(verdict, runs, n, lost, gained, groups=1):
-    """Of `runs` pairs of runs of n problems, dealt over the groups, those with this verdict."""
-    rng, hits = random.Random(f"{n}/{lost}/{gained}/{groups}"), 0
-    made = [[case(i, s, benchmark=f"b{i % groups}") for s in (0, 1)] for i in range(n)]
-    for _ in range(runs):
-        sides = [], []
-        for wrong, right in made:
-            pair = rng.choices(
-                [(right, wrong), (wrong, right), (right, right)], [lost, gained, 1 - lost - gained]
-            )[0]
-            sides[0].append(pair[0]), sides[1].append(pair[1])
-        before, after = ({"cases": side, "complete": True, "run": {}} for side in sides)
-        hits += judge(before, after, Rules())["verdict"] == verdict
-    return f"{hits / runs:.1%}"
+
+@cache
+def scored(group, problem, score):
+    return case(problem, score, benchmark=f"b{group}")
+
+
+@cache
+def verdict(counts):
+    """`counts` has each group's problems lost, gained and unchanged."""
+    before, after = [], []
+    for group, (lost, gained, same) in enumerate(counts):
+        for problem, (a, b) in enumerate([(1, 0)] * lost + [(0, 1)] * gained + [(1, 1)] * same):
+            before.append(scored(group, problem, a)), after.append(scored(group, problem, b))
+    old, new = ({"cases": side, "complete": True, "run": {}} for side in (before, after))
+    return judge(old, new, Rules())["verdict"]
+
+
+def share(wanted, n, lost, gained, groups=1):
+    """One group has few distinct outcomes, so it can have many more runs."""
+    runs, rng = 20_000 if groups == 1 else 1000, numpy.random.default_rng(0)
+    sizes = [len(range(group, n, groups)) for group in range(groups)]
+    draws = rng.multinomial(sizes, [lost, gained, 1 - lost - gained], (runs, groups)).tolist()
+    return f"{sum(verdict(tuple(map(tuple, draw))) == wanted for draw in draws) / runs:.1%}"
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if sys.argv[1:] else 1000
-    for n in (30, 100, 300, 1000):
-        # One group comes closest to the 5% limit, so it needs the most runs to be told from it.
-        shares = {
-            g: share("regressed", runs * (10 if g == 1 else 1), n, 0.15, 0.15, g)
-            for g in (1, 5, 20)
-        }
-        print(f"no change, 30% differ, n={n}: regressed, by groups", shares, flush=True)
-    print("5-point drop, 15% differ, n=1000: regressed", share("regressed", runs, 1000, 0.1, 0.05))
-    for n in (30, 100, 300, 1000):
-        shares = {
-            f"{2 * g + 0.05:.0%}": share("held", runs, n, g + 0.05, g) for g in (0, 0.05, 0.125)
-        }
-        print(f"drop at the margin, n={n}: held, by share that differs", shares, flush=True)
+    print("by problems:", SIZES)
+    for groups in (1, 5, 20):
+        shares = [share("regressed", n, 0.15, 0.15, groups) for n in SIZES]
+        print(f"no change, 30% differ, {groups} groups: regressed", shares, flush=True)
+    print("5-point drop, 15% differ: regressed", [share("regressed", n, 0.1, 0.05) for n in SIZES])
+    for gained in (0, 0.05, 0.125):
+        shares = [share("held", n, gained + 0.05, gained) for n in SIZES]
+        print(f"5-point drop, {2 * gained + 0.05:.0%} differ: held", shares, flush=True)
     for margin in (0.1, 0.05, 0.02, 0.01):
         needed = {f"{d:.0%}": problems_needed(d / 2, d / 2, margin) for d in (0, 0.05, 0.15, 0.3)}
         print(f"problems for a margin of {margin}, by share that differs", needed)

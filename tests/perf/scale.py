@@ -54,7 +54,8 @@ def size(folder, server):
             run = timed(command, folder)
             server.requests.clear()
             print(
-                f"{cases:,} cases, {mode}: {run.seconds:.1f} s, {run.megabytes:.0f} MB", flush=True
+                f"{cases:,} cases, {mode}: {run.cpu:.1f} s of CPU, {run.megabytes:.0f} MB",
+                flush=True,
             )
 
 
