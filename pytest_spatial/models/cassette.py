@@ -52,7 +52,7 @@ class Cassette:
         self._recorded: dict[tuple[str, str, int], list[Recording]] | None = None
         self._repeats: Counter[tuple[str, str]] = Counter()
         self._lock = threading.Lock()
-        self._used = self._prepared = False
+        self._used = self._prepared = self.went_live = False
         self.replayed = 0
 
     def ask(self, messages: tuple[Message, ...], role: str, temperature: float | None) -> Call:
@@ -134,7 +134,9 @@ class Cassette:
             response="",
             seconds=0.0,
         )
-        if keep and not self._prepared:
+        self.went_live = True
+        first = keep and not self._prepared
+        if first:
             models.store.prepare(self._name)
             self._prepared = True
         if reason := models.ledger.admit():
@@ -151,7 +153,7 @@ class Cassette:
                 recording["status"] = _OVERFLOW if isinstance(declined, Overflow) else _FILTERED
                 recording["response"] = json.dumps({"declined": str(declined)})
             if keep:
-                models.store.append(self._name, recording)
+                models.store.append(self._name, recording, first)
         except Halt as halt:
             self._halt(halt)  # before the slot is freed, or a waiting call would take it
             raise

@@ -1,13 +1,12 @@
 """Cassette files: vcrpy's JSON format, written so that no kill or crash loses a reply.
 
-Each reply is first appended to the case's journal, which is folded into the cassette when the
-case ends. Reading takes both, so a case that was cut short resumes where it stopped.
+A case's first reply goes straight into its cassette. Later ones are appended to a journal, which
+is folded in when the case ends. Reading takes both, so a case that was cut short resumes.
 """
 
 import contextlib
 import json
 import os
-import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
@@ -47,8 +46,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._threads = threading.Lock()
-        self._processes: Any = None
+        self._writable: set[Path] = set()
         self._used: dict[str, set[str]] = {}
 
     def load(self, name: str) -> list[Recording]:
@@ -64,26 +62,33 @@ class Store:
     def prepare(self, name: str) -> None:
         """Finds out that a reply could not be kept before it is paid for."""
         path = self._path(name)
-        with self._writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if not os.access(path.parent, os.W_OK):
-                raise PermissionError(0, "the folder is read-only")
+        if path.parent not in self._writable:
+            with _naming(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if not os.access(path.parent, os.W_OK):
+                    raise PermissionError(0, "the folder is read-only")
+            self._writable.add(path.parent)
 
-    def append(self, name: str, recording: Recording) -> None:
-        path = _journal(self._path(name))
-        with self._writing(path), path.open("a", encoding="utf-8") as file:
-            # The leading newline sets this line apart from one that a kill left unfinished.
-            file.write("\n" + json.dumps(recording))
+    def append(self, name: str, recording: Recording, first: bool) -> None:
+        path = self._path(name)
+        with _writing(path):
+            # Where the cassette cannot be rewritten, the journal may still take one line.
+            with contextlib.suppress(OSError, CallError):
+                if first:
+                    self._replace(path, _newest([*self.load(name), recording]))
+                    return
+            with _journal(path).open("a", encoding="utf-8") as file:
+                # The leading newline sets this line apart from one that a kill left unfinished.
+                file.write("\n" + json.dumps(recording))
 
     def fold(self, name: str) -> None:
         path = self._path(name)
         if _journal(path).exists():
-            with self._writing(path):
+            with _writing(path):
                 self._replace(path, self.load(name))
 
     def mark_used(self, name: str, identities: Iterable[str]) -> None:
-        with self._threads:
-            self._used.setdefault(name, set()).update(identities)
+        self._used.setdefault(name, set()).update(identities)
 
     def neighbours_of_used(self) -> list[str]:
         """Every cassette in a folder, so of a model and a benchmark, where one was used."""
@@ -96,7 +101,7 @@ class Store:
     def unused(self, name: str, prune: bool) -> int:
         """How many of the cassette's recordings were not marked as used."""
         path = self._path(name)
-        with self._writing(path) if prune else contextlib.nullcontext():
+        with _writing(path) if prune else contextlib.nullcontext():
             recordings = self.load(name)
             kept = [r for r in recordings if identity(r) in self._used.get(name, ())]
             if prune and len(kept) < len(recordings):
@@ -115,22 +120,30 @@ class Store:
             raise CallError(f"the cassette name {name!r} leads outside the cassette folder")
         return self.folder / name
 
-    @contextlib.contextmanager
-    def _writing(self, path: Path) -> Iterator[None]:
-        from filelock import FileLock
 
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """Keeps other runs off this one cassette. A lock on the folder would hold up every reply."""
+    from filelock import FileLock
+
+    lock = path.with_suffix(".lock")
+    with _naming(path), FileLock(lock).acquire(poll_interval=0.002):
         try:
-            with self._threads:
-                if not self._processes:
-                    self.folder.mkdir(parents=True, exist_ok=True)
-                    self._processes = FileLock(self.folder / ".lock")
-                with self._processes.acquire(poll_interval=0.002):
-                    yield
-        except OSError as error:
-            raise Halt(
-                f"cannot write {path}: {error.strerror}. Mend that, or choose another folder "
-                "with --spatial-cassettes"
-            ) from None
+            yield
+        finally:
+            with contextlib.suppress(OSError):  # filelock notices, and a waiter takes a new file
+                lock.unlink()
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Halt(
+            f"cannot write {path}: {error.strerror}. Mend that, or choose another folder "
+            "with --spatial-cassettes"
+        ) from None
 
 
 def _journal(path: Path) -> Path:

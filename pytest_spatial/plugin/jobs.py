@@ -79,6 +79,10 @@ class Job:
     def replayed(self) -> int:
         return self._cassette.replayed if self._cassette else 0
 
+    @property
+    def went_live(self) -> bool:
+        return bool(self._cassette and self._cassette.went_live)
+
     def llm(self) -> LLM:
         if self.lacks_model:
             pytest.skip("no model is named, and no demo is recorded for this: use --spatial-model")

@@ -17,7 +17,7 @@ from pytest_spatial.plugin.run import Run
 
 Upcoming = Callable[[int], list[pytest.Item]]
 Overrides = dict[str, Any]
-_REPLAY_SECONDS = 0.02
+_LONGEST_REPLAY = 0.5  # seconds; a strategy that takes longer is waiting for something
 
 
 class LookAhead:
@@ -47,16 +47,17 @@ class LookAhead:
         if not job.done:
             self._submit(job, overrides)
         assert job.done
-        # Replays are quickest one by one, so nothing is started ahead until a case has to wait.
-        # Scanning goes on meanwhile, since an xdist worker's queue can grow.
-        patience = _REPLAY_SECONDS
-        while not job.done.wait(patience):
+        # Replays are quickest one by one, so nothing is started ahead until a case has to wait
+        # for a model. Scanning goes on meanwhile, since an xdist worker's queue can grow.
+        waited = 0.0
+        while not job.done.wait(patience := 0.02 if waited < 0.1 else 0.2):
+            waited += patience
             if self._run.is_worker and self._run.models.stopped.is_set():
                 raise Halt(STOPPED)  # the controller waits for calls in flight
-            if len(self._started) * 8 <= self._run.window * 7:
+            slow = job.went_live or overrides or waited > _LONGEST_REPLAY
+            if slow and len(self._started) * 8 <= self._run.window * 7:
                 self._scan(item, job, overrides)
-            patience = 0.2
-        self._live_since_scan += job.replayed < len(job.attempt.calls) if not job.crash else 0
+        self._live_since_scan += job.went_live
         if self._live_since_scan * 8 > self._run.window and not self._run.config.option.maxfail:
             self._scan(item, job, overrides)
         if job.crash:

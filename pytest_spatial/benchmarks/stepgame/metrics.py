@@ -25,12 +25,11 @@ _PLACED = re.compile(
 def first_fault(
     problem: Story, answer: str | None, transcript: Sequence[Call], strategy: str
 ) -> dict[str, Any]:
-    solution = solve(problem)
-    if strategy == "llm-asp" or answer == solution.relation or not transcript:
+    last = transcript[-1] if transcript and strategy != "llm-asp" else None
+    if not last or last.role != "subject" or last.reply.finish_reason == "refused":
         return {}
-    last = transcript[-1]
-    worked = len(last.reply.text.split()) > 3 and last.reply.finish_reason != "refused"
-    if last.role != "subject" or not worked:
+    worked = len(last.reply.text.split()) > 3
+    if not worked or answer == (solution := solve(problem)).relation:
         return {}
     found = _check(
         answer_text(last.reply, "Story:")[:_CHECKED], solution, agents_of(problem), answer
