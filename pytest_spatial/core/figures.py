@@ -25,7 +25,7 @@ class Table:
     chart: Literal["line", "bar", "heatmap"] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Shape:
     """x grows to the right and y downwards, in any unit.
 

@@ -7,12 +7,14 @@ import json
 import math
 import re
 from collections.abc import Mapping, Set
+from functools import lru_cache
 from typing import Any
 
 # Control codes, bidirectional overrides, and what XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 _ATOMS = {str, bool, int, type(None)}
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 
@@ -23,6 +25,8 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, list | tuple | range):
         return [item if type(item) in _ATOMS else plain(item) for item in value]
+    if isinstance(value, dict):
+        return {str(k): v if type(v) in _ATOMS else plain(v) for k, v in value.items()}
     if isinstance(value, enum.Enum):
         return plain(value.value)
     if isinstance(value, float):
@@ -30,7 +34,7 @@ def plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {f.name: plain(getattr(value, f.name)) for f in dataclasses.fields(value) if f.repr}
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return plain(dict(value))
     if isinstance(value, Set):
         return sorted(map(plain, value), key=json.dumps)
     if hasattr(value, "tolist"):  # numpy's arrays and scalars
@@ -39,8 +43,7 @@ def plain(value: Any) -> Any:
 
 
 def digest(value: Any) -> str:
-    text = json.dumps(plain(value), sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return hashlib.sha256(_CANONICAL(plain(value)).encode()).hexdigest()[:16]
 
 
 def printable(text: str) -> str:
@@ -53,6 +56,7 @@ def shorten(text: str, limit: int = 80) -> str:
     return line if len(line) <= limit else line[: limit - 3] + "..."
 
 
+@lru_cache(maxsize=1024)
 def slug(text: str, limit: int = 60) -> str:
     """One path component that is valid on Linux, macOS and Windows."""
     name = re.sub(r"[^a-z0-9._-]+|\.{2,}", "-", text.lower()).strip(".-") or "-"

@@ -54,6 +54,7 @@ class Cassette:
         self._lock = threading.Lock()
         self._used = self._prepared = self.went_live = False
         self.replayed = 0
+        self.on_live: Callable[[], None] | None = None  # called before the first live call
 
     def ask(self, messages: tuple[Message, ...], role: str, temperature: float | None) -> Call:
         try:
@@ -134,6 +135,8 @@ class Cassette:
             response="",
             seconds=0.0,
         )
+        if self.on_live and not self.went_live:
+            self.on_live()
         self.went_live = True
         first = keep and not self._prepared
         if first:

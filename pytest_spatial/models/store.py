@@ -7,6 +7,7 @@ is folded in when the case ends. Reading takes both, so a case that was cut shor
 import contextlib
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
@@ -46,6 +47,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._journaled: set[str] = set()
         self._writable: set[Path] = set()
         self._used: dict[str, set[str]] = {}
 
@@ -55,6 +57,8 @@ class Store:
         try:
             # The journal first: a fold by another run moves its lines into the cassette.
             journal = _read_journal(_journal(path))
+            if journal:
+                self._journaled.add(name)
             return _newest([*_read_cassette(path), *journal])
         except OSError as error:
             raise CallError(f"cannot read the cassette {path}: {error.strerror}") from None
@@ -77,15 +81,17 @@ class Store:
                 if first:
                     self._replace(path, _newest([*self.load(name), recording]))
                     return
+            self._journaled.add(name)
             with _journal(path).open("a", encoding="utf-8") as file:
                 # The leading newline sets this line apart from one that a kill left unfinished.
                 file.write("\n" + json.dumps(recording))
 
     def fold(self, name: str) -> None:
-        path = self._path(name)
-        if _journal(path).exists():
+        if name in self._journaled:
+            path = self._path(name)
             with _writing(path):
                 self._replace(path, self.load(name))
+            self._journaled.discard(name)
 
     def mark_used(self, name: str, identities: Iterable[str]) -> None:
         self._used.setdefault(name, set()).update(identities)
@@ -116,7 +122,7 @@ class Store:
         _journal(path).unlink(missing_ok=True)
 
     def _path(self, name: str) -> Path:
-        if ".." in Path(name).parts or Path(name).anchor:
+        if not re.fullmatch(r"[\w-][\w.-]*(/[\w-][\w.-]*)*", name):
             raise CallError(f"the cassette name {name!r} leads outside the cassette folder")
         return self.folder / name
 

@@ -76,6 +76,11 @@ class Job:
         return self.case.model == NO_MODEL and uses_model(function)
 
     @property
+    def cassette(self) -> Cassette:
+        assert self._cassette, "it is opened with the attempt, or by llm()"
+        return self._cassette
+
+    @property
     def replayed(self) -> int:
         return self._cassette.replayed if self._cassette else 0
 
@@ -119,8 +124,7 @@ class Job:
         role: str = SUBJECT,
         temperature: float | None = None,
     ) -> Reply:
-        assert self._cassette
-        return self._cassette.ask(as_messages(prompt), role, temperature).reply
+        return self.cassette.ask(as_messages(prompt), role, temperature).reply
 
 
 def _for_hypothesis(item: pytest.Item, llm: LLM) -> LLM:

@@ -30,6 +30,7 @@ class LookAhead:
         self._threads: list[threading.Thread] = []
         self._live_since_scan = 0
         self._position = 0
+        self._replaying = False
         self._worker_queue: Upcoming | None = None
 
     def take(self, item: pytest.Item) -> Job | None:
@@ -43,12 +44,20 @@ class LookAhead:
         overrides = self._overrides(item, values)
         if overrides is None or not (job.done or _worth_a_thread(job)):
             job.solve(values["strategy"], values["llm"])
-            return
+        elif self._replaying and not job.done and not overrides:
+            # Replays are quickest without threads, so the look-ahead rests until one misses.
+            job.cassette.on_live = lambda: self._scan(item, job, {})
+            job.solve()
+            job.cassette.on_live = None
+        else:
+            self._await(item, job, overrides)
+        self._replaying = bool(job.replayed) and not job.went_live
+
+    def _await(self, item: pytest.Item, job: Job, overrides: Overrides) -> None:
         if not job.done:
             self._submit(job, overrides)
         assert job.done
-        # Replays are quickest one by one, so nothing is started ahead until a case has to wait
-        # for a model. Scanning goes on meanwhile, since an xdist worker's queue can grow.
+        # Scanning goes on during the wait, since an xdist worker's queue can grow.
         waited = 0.0
         while not job.done.wait(patience := 0.02 if waited < 0.1 else 0.2):
             waited += patience
@@ -73,8 +82,6 @@ class LookAhead:
         own = {name: fixture for name in values if (fixture := override(found, name))}
         if any(fixture.scope == "function" for fixture in own.values()):
             return None
-        if not own and self._run.settings.record == "none":
-            return None  # nothing to wait for
         return {name: values[name] for name in own}
 
     def _scan(self, item: pytest.Item, current: Job, overrides: Overrides) -> None:

@@ -52,8 +52,20 @@ def wire(path, text):
         usage = {"input_tokens": 10, "output_tokens": 3}
         content = [{"type": "text", "text": text}]
         return {"type": "message", "content": content, "stop_reason": "end_turn", "usage": usage}
-    choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
-    return {"choices": [choice], "usage": {"prompt_tokens": 10, "completion_tokens": 3}}
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": text},
+        "finish_reason": "stop",
+    }
+    usage = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}
+    return {
+        "id": "1",
+        "model": "m",
+        "object": "chat.completion",
+        "created": 0,
+        "choices": [choice],
+        "usage": usage,
+    }
 
 
 class Server(ThreadingHTTPServer):

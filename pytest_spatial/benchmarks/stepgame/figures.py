@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from pytest_spatial.benchmarks.stepgame.metrics import AXES
 from pytest_spatial.benchmarks.stepgame.oracle import solve
@@ -62,9 +63,7 @@ def draw(problem: Story, answer: str | None) -> Picture:
         return [(where[agent][0], -where[agent][1]) for agent in agents]
 
     xs, ys = (range(min(axis), max(axis) + 1) for axis in zip(*names, strict=True))
-    left, right, top, bottom = xs[0] - 0.8, xs[-1] + 0.8, -ys[-1] - 0.8, -ys[0] + 0.8
-    shapes = [Shape("line", [(x, top), (x, bottom)], "faint") for x in xs]
-    shapes += [Shape("line", [(left, -y), (right, -y)], "faint") for y in ys]
+    shapes = list(_grid(xs, ys))
     shapes += [
         Shape("line", points(f.subject, f.reference)) for f in solution.facts if f.subject in where
     ]
@@ -84,3 +83,11 @@ def draw(problem: Story, answer: str | None) -> Picture:
     width = max(len(cell) for row in grid for cell in row) + 1
     text = "\n".join("".join(cell.ljust(width) for cell in row).rstrip() for row in grid)
     return Picture(text, shapes, caption + ".")
+
+
+@lru_cache(maxsize=256)
+def _grid(xs: range, ys: range) -> list[Shape]:
+    left, right, top, bottom = xs[0] - 0.8, xs[-1] + 0.8, -ys[-1] - 0.8, -ys[0] + 0.8
+    lines = [[(x, top), (x, bottom)] for x in map(float, xs)]
+    lines += [[(left, -y), (right, -y)] for y in ys]
+    return [Shape("line", line, "faint") for line in lines]

@@ -10,7 +10,7 @@ from pytest_spatial.benchmarks.files import tidy
 from pytest_spatial.benchmarks.stepgame import language
 from pytest_spatial.benchmarks.stepgame.language import Claim
 from pytest_spatial.benchmarks.stepgame.problems import Story
-from pytest_spatial.benchmarks.stepgame.relations import opposite, relation_at
+from pytest_spatial.benchmarks.stepgame.relations import OFFSETS, opposite, relation_at
 from pytest_spatial.benchmarks.stepgame.sentences import read_question
 from pytest_spatial.core.llm import Reply
 
@@ -35,6 +35,10 @@ _NEXT_PROBLEM = r"Story(?: \d+)?:|Example \d*:|(?:Next|New) (?:story|problem)"
 
 def parse(problem: Story, reply: Reply, strategy: str = "") -> str:
     source, target = read_question(problem.question)
+    if reply.finish_reason == "stop":
+        plain = reply.text.strip().removeprefix("Answer: ")
+        if plain in OFFSETS:  # what the prompt asks for needs no reading
+            return plain
     agents = agents_of(problem)
 
     def named(text: str, due: bool = True) -> set[str | None]:

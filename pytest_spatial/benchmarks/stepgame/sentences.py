@@ -8,7 +8,7 @@ from pytest_spatial.benchmarks.files import tidy
 from pytest_spatial.benchmarks.stepgame import language
 from pytest_spatial.benchmarks.stepgame.relations import Fact, Step, relation_at
 
-_PLAIN_AGENT = re.compile(r"(?<![\w'-])[B-Z]\d{0,3}(?=[ .,]|'s\b|$)")
+_PLAIN_AGENT = re.compile(r"(?<![\w'-])([B-Z]\d{0,3})(?=[ .,?]|'s\b|$)")
 _TWO_LETTER_WORDS = re.compile(r"is|of|to|on|at|in|it|if|as|by|up|so|or|be|an|no", re.I)
 _AFTER_AGENT = re.compile(
     r"$|\W\W|\W$|'s| (?:\w+s|and|are|on|at|to|in|with|above|below|over|under|\w+ly|relative)\b",
@@ -21,17 +21,27 @@ class Unreadable(ValueError):
 
 
 def read_sentence(sentence: str) -> Fact:
-    # Stories reuse a few hundred forms, so each form is read once, with stand-ins for its agents.
-    agents = list(dict.fromkeys(_PLAIN_AGENT.findall(sentence)))
-    if len(agents) != 2 or sentence.isupper():
-        return _read_fact(sentence)
-    fact = _read_fact(_PLAIN_AGENT.sub(lambda agent: "PQ"[agents.index(agent[0])], sentence))
-    real = dict(zip("PQ", agents, strict=True))
-    return Fact(
-        real.get(fact.subject, fact.subject),
-        fact.relation,
-        real.get(fact.reference, fact.reference),
-    )
+    form, real = _form(sentence)
+    fact = _read_fact(form)
+    subject, reference = (real.get(agent, agent) for agent in (fact.subject, fact.reference))
+    return Fact(subject, fact.relation, reference)
+
+
+def read_question(question: str) -> tuple[str, str]:
+    """The agent asked about, and the one that it is placed against."""
+    form, real = _form(question)
+    source, target = _read_question(form)
+    return real.get(source, source), real.get(target, target)
+
+
+def _form(text: str) -> tuple[str, dict[str, str]]:
+    """Stories reuse a few hundred forms, so each is read once, with stand-ins for its agents."""
+    parts = _PLAIN_AGENT.split(text)
+    agents = list(dict.fromkeys(parts[1::2]))
+    if len(agents) != 2 or text.isupper():
+        return text, {}
+    parts[1::2] = ["PQ"[agents.index(agent)] for agent in parts[1::2]]
+    return "".join(parts), dict(zip("PQ", agents, strict=True))
 
 
 @lru_cache(maxsize=8192)
@@ -69,8 +79,7 @@ def _read_fact(sentence: str) -> Fact:
 
 
 @lru_cache(maxsize=8192)
-def read_question(question: str) -> tuple[str, str]:
-    """The agent asked about, and the one that it is placed against."""
+def _read_question(question: str) -> tuple[str, str]:
     agents = _read(question).agents
     if not 1 <= len(agents) <= 2:
         raise Unreadable(f"it names {len(agents)} agents, not 2")
