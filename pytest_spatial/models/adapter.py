@@ -136,15 +136,18 @@ class HostedAdapter(Adapter):
 
     def scrub(self, text: str) -> str:
         """Servers echo keys and their own address, and neither may reach a file."""
-        key, address = self.key(), urlsplit(self._settled[0] or "")
-        host = address.hostname or ""
-        # Short keys and bare host names are ordinary words, which a reply may hold.
-        secrets = [key, address.password, address.netloc if address.port else None]
-        secrets += [host if "." in host and host not in self.url else None]
-        for secret in secrets:
-            if secret and len(secret) >= 8 and not (secret.isalpha() and len(secret) < 16):
-                text = text.replace(secret, "[hidden]")
+        for secret in self._secrets:
+            text = text.replace(secret, "[hidden]")
         return text
+
+    @cached_property
+    def _secrets(self) -> list[str]:
+        address = urlsplit(self._settled[0] or "")
+        host = address.hostname or ""
+        found = [self.key(), address.password, address.netloc if address.port else None]
+        found += [host if "." in host and host not in self.url else None]
+        # Short keys and bare host names are ordinary words, which a reply may hold.
+        return [s for s in found if s and len(s) >= (16 if s.isalpha() else 8)]
 
 
 def http_failure(status: int, text: str, headers: Mapping[str, str]) -> Failure:

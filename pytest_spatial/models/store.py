@@ -8,6 +8,7 @@ import contextlib
 import json
 import os
 import re
+import secrets
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
@@ -67,6 +68,7 @@ class Store:
         """Finds out that a reply could not be kept before it is paid for."""
         path = self._path(name)
         if path.parent not in self._writable:
+            _vcr()
             with _naming(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 if not os.access(path.parent, os.W_OK):
@@ -75,6 +77,8 @@ class Store:
 
     def append(self, name: str, recording: Recording, first: bool) -> None:
         path = self._path(name)
+        if first and name not in self._journaled and _create(path, recording):
+            return
         with _writing(path):
             # Where the cassette cannot be rewritten, the journal may still take one line.
             with contextlib.suppress(OSError, CallError):
@@ -127,6 +131,21 @@ class Store:
         return self.folder / name
 
 
+def _create(path: Path, recording: Recording) -> bool:
+    """The usual case needs no lock: a link is atomic, and fails if the cassette is there."""
+    temporary = f"{path}.{secrets.token_hex(4)}.tmp"
+    try:
+        with open(temporary, "wb") as file:
+            file.write(_serialize([recording]).encode())
+        os.link(temporary, path)
+    except OSError:
+        return False
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)
+    return True
+
+
 @contextlib.contextmanager
 def _writing(path: Path) -> Iterator[None]:
     """Keeps other runs off this one cassette. A lock on the folder would hold up every reply."""
@@ -150,6 +169,15 @@ def _naming(path: Path) -> Iterator[None]:
             f"cannot write {path}: {error.strerror}. Mend that, or choose another folder "
             "with --spatial-cassettes"
         ) from None
+
+
+def _vcr() -> Any:
+    # The package first: threads that enter it through different modules find it half imported.
+    import vcr
+    import vcr.serialize
+    import vcr.serializers.jsonserializer
+
+    return vcr
 
 
 def _journal(path: Path) -> Path:
@@ -178,11 +206,9 @@ def _read_cassette(path: Path) -> list[Recording]:
         data = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return []
-    from vcr.serialize import deserialize
-    from vcr.serializers import jsonserializer
-
+    vcr = _vcr()
     try:
-        requests, responses, *_ = deserialize(data, jsonserializer)
+        requests, responses, *_ = vcr.serialize.deserialize(data, vcr.serializers.jsonserializer)
         if any(response["spatial"]["format"] > FORMAT for response in responses):
             raise CallError(f"the cassette {path} is from a newer pytest-spatial; upgrade")
         return [
@@ -207,12 +233,11 @@ def _read_cassette(path: Path) -> list[Recording]:
 
 
 def _serialize(recordings: list[Recording]) -> str:
-    from vcr.request import Request
-    from vcr.serialize import serialize
-    from vcr.serializers import jsonserializer
-
+    vcr = _vcr()
     kind = "application/json"
-    requests = [Request("POST", r["url"], r["request"], {"content-type": kind}) for r in recordings]
+    requests = [
+        vcr.Request("POST", r["url"], r["request"], {"content-type": kind}) for r in recordings
+    ]
     responses = [
         {
             "status": {"code": r["status"], "message": "OK" if r["status"] == 200 else "Declined"},
@@ -228,4 +253,5 @@ def _serialize(recordings: list[Recording]) -> str:
         }
         for r in recordings
     ]
-    return str(serialize({"requests": requests, "responses": responses}, jsonserializer))
+    cassette = {"requests": requests, "responses": responses}
+    return str(vcr.serialize.serialize(cassette, vcr.serializers.jsonserializer))
