@@ -10,8 +10,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, ClassVar
+from functools import cache, cached_property
+from typing import Any
 from urllib.parse import urlsplit
 
 from pytest_spatial.core.errors import Halt
@@ -84,10 +84,7 @@ class Adapter(ABC):
 class HostedAdapter(Adapter):
     """An adapter that needs a server, and usually a key."""
 
-    # Generous, because an SDK's own pool would silently cap the concurrency.
-    CONNECTIONS: ClassVar[int] = 4096
-
-    _client: Any = field(default=None, init=False, repr=False)
+    _clients: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
 
     @property
@@ -99,7 +96,7 @@ class HostedAdapter(Adapter):
         """Where calls go: the option, else the SDK's variable, else the provider's own server."""
 
     @abstractmethod
-    def connect(self, key: str) -> Any: ...
+    def connect(self, key: str, tls: Any) -> Any: ...
 
     @cached_property
     def _settled(self) -> tuple[str | None, str | None]:
@@ -119,20 +116,15 @@ class HostedAdapter(Adapter):
         return self._settled[1]
 
     def client(self) -> Any:
-        with self._lock:
-            if self._client is None:
-                key = self.key()
-                if not key and self.key_variables and not self.base_url:
-                    raise Halt(f"{self.name} needs a key: set {self.key_variables[0]}")
-                self._client = self.connect(key or "unused")
-            return self._client
-
-    def pool(self) -> Any:
-        import httpx2
-
-        return httpx2.Limits(
-            max_connections=self.CONNECTIONS, max_keepalive_connections=self.CONNECTIONS
-        )
+        """One for each thread: a shared pool caps the calls in flight, and slows as it grows."""
+        thread = threading.get_ident()
+        if thread not in self._clients:
+            key = self.key()
+            if not key and self.key_variables and not self.base_url:
+                raise Halt(f"{self.name} needs a key: set {self.key_variables[0]}")
+            with self._lock:
+                self._clients[thread] = self.connect(key or "unused", _tls())
+        return self._clients[thread]
 
     def scrub(self, text: str) -> str:
         """Servers echo keys and their own address, and neither may reach a file."""
@@ -148,6 +140,14 @@ class HostedAdapter(Adapter):
         found += [host if "." in host and host not in self.url else None]
         # Short keys and bare host names are ordinary words, which a reply may hold.
         return [s for s in found if s and len(s) >= (16 if s.isalpha() else 8)]
+
+
+@cache
+def _tls() -> Any:
+    """Shared, since loading the certificates is most of a client's cost."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def http_failure(status: int, text: str, headers: Mapping[str, str]) -> Failure:

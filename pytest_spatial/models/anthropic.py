@@ -43,7 +43,7 @@ class Messages(HostedAdapter):
     def known_limits(self) -> Body:
         return {"temperature": None} if _FIXED_TEMPERATURE.match(self.model) else {}
 
-    def connect(self, key: str) -> Any:
+    def connect(self, key: str, tls: Any) -> Any:
         import anthropic
 
         is_token = key == os.environ.get("ANTHROPIC_AUTH_TOKEN")
@@ -53,7 +53,7 @@ class Messages(HostedAdapter):
             base_url=self.address(),
             max_retries=0,
             timeout=anthropic.Timeout(self.timeout, connect=min(10, self.timeout)),
-            http_client=anthropic.DefaultHttpxClient(limits=self.pool()),
+            http_client=anthropic.DefaultHttpxClient(verify=tls),
         )
 
     def send(self, body: Body) -> str:

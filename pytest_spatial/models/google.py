@@ -53,14 +53,16 @@ class GenerateContent(HostedAdapter):
             body["systemInstruction"] = {"parts": system}
         return {**body, "generationConfig": config}
 
-    def connect(self, key: str) -> Any:
+    def connect(self, key: str, tls: Any) -> Any:
         import httpx2
         from google import genai
 
         options = genai.types.HttpOptions(
             base_url=self.address(),
             timeout=int(self.timeout * 1000),
-            httpx_client=httpx2.Client(limits=self.pool()),
+            client_args={"verify": tls},
+            async_client_args={"verify": tls, "ssl": tls},
+            httpx_client=httpx2.Client(verify=tls),
         )
         return genai.Client(api_key=key, vertexai=False, http_options=options)
 

@@ -62,7 +62,7 @@ class ChatCompletions(HostedAdapter):
     def known_limits(self) -> Body:
         return {"temperature": None} if _FIXED_TEMPERATURE.match(self.model) else {}
 
-    def connect(self, key: str) -> Any:
+    def connect(self, key: str, tls: Any) -> Any:
         import openai
 
         address = self.address()
@@ -71,7 +71,7 @@ class ChatCompletions(HostedAdapter):
         common: dict[str, Any] = {
             "max_retries": 0,
             "timeout": openai.Timeout(self.timeout, connect=min(10, self.timeout)),
-            "http_client": openai.DefaultHttpxClient(limits=self.pool()),
+            "http_client": openai.DefaultHttpxClient(verify=tls),
         }
         if self.provider != "azure" or address.rstrip("/").endswith("/openai/v1"):
             return openai.OpenAI(base_url=address, api_key=key, **common)

@@ -118,7 +118,9 @@ class LookAhead:
     def _submit(self, job: Job, overrides: Overrides) -> None:
         job.done = threading.Event()
         self._queue.put((job, overrides))
-        if len(self._threads) < min(self._run.settings.concurrency, len(self._started) + 1):
+        # Spare threads have their calls ready, so a slot is not idle while a reply is read.
+        limit = self._run.settings.concurrency * 5 // 4
+        if len(self._threads) < min(limit, len(self._started) + 1):
             # Daemons, unlike an executor's threads, let Ctrl-C end the process while one waits.
             self._threads.append(threading.Thread(target=self._work, name="spatial", daemon=True))
             self._threads[-1].start()

@@ -48,15 +48,17 @@ def overlap(folder, server):
 
 
 def size(folder, server):
-    for cases in (1000, 10_000, 100_000):
-        command = [*ours(folder, server.url, cases, 64), f"--spatial-cassettes=c{cases}"]
-        for mode in ("recording", "replay"):
-            run = timed(command, folder)
-            server.requests.clear()
-            print(
-                f"{cases:,} cases, {mode}: {run.cpu:.1f} s of CPU, {run.megabytes:.0f} MB",
-                flush=True,
-            )
+    """10,000 cases through the SDK. Growth is measured on a callable, which takes half as long."""
+    (folder / "constant.py").write_text("def model(prompt): return 'Answer: left'")
+    for cases, model in [
+        (10_000, "gpt-4"),
+        *((n, "python/constant:model") for n in (1000, 10_000, 100_000)),
+    ]:
+        command = [part.replace("gpt-4", model) for part in ours(folder, server.url, cases, 64)]
+        run = timed([*command, "--spatial-record=all"], folder)
+        print(
+            f"{cases:,} cases, {model}: {run.cpu:.1f} s of CPU, {run.megabytes:.0f} MB", flush=True
+        )
 
 
 if __name__ == "__main__":
