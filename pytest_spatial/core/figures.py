@@ -56,6 +56,6 @@ def plain_picture(picture: Picture) -> dict[str, Any]:
     return {"text": picture.text, "shapes": shapes, "caption": picture.caption}
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=5000)
 def _plain_shape(kind: str, points: tuple[Any, ...], tone: str, text: str) -> dict[str, Any]:
     return {"kind": kind, "points": plain(points), "tone": tone, "text": text}

@@ -7,18 +7,23 @@ from pathlib import Path
 from pytest_spatial.core.errors import BadInput
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, text: str | Iterable[str]) -> None:
     if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
-        path.write_text(text, encoding="utf-8")
+        _write(path, text)
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        temporary.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+        _write(temporary, text)
         os.replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _write(path: Path, text: str | Iterable[str]) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        file.writelines([text] if isinstance(text, str) else text)
 
 
 def check_writable(path: Path) -> None:
@@ -32,7 +37,7 @@ def check_writable(path: Path) -> None:
         raise BadInput(f"cannot write {path}: {nearest} is read-only")
 
 
-def write_output(path: Path, text: str) -> None:
+def write_output(path: Path, text: str | Iterable[str]) -> None:
     try:
         write_atomically(path, text)
     except OSError as error:

@@ -55,7 +55,7 @@ def assemble(
 
 
 def write_results(results: Results, path: Path) -> None:
-    write_output(path, "".join(_lines(results)))
+    write_output(path, _lines(results))
 
 
 def read_results(path: Path) -> Results:

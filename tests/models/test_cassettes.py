@@ -111,12 +111,12 @@ def test_a_full_disk_spares_the_good_recording_and_the_new_reply(ask, monkeypatc
     ask(GPT, "a")
     good = ask.path.read_text()
 
-    def full(path, text, **_):
+    def full(path, text):
         path.write_bytes(text[:10].encode())
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("pathlib.Path.write_text", full)
+        patch.setattr("pytest_spatial.core.files._write", full)
         ask(GPT, "b")
     assert "case.json: No space left on device" in ask.notes[0]
     assert ask.path.read_text() == good
