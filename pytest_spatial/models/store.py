@@ -206,23 +206,23 @@ def _read_cassette(path: Path) -> list[Recording]:
         data = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return []
-    vcr = _vcr()
     try:
-        requests, responses, *_ = vcr.serialize.deserialize(data, vcr.serializers.jsonserializer)
-        if any(response["spatial"]["format"] > FORMAT for response in responses):
+        # Without vcrpy, whose import would slow every replay.
+        pairs = [(each["request"], each["response"]) for each in json.loads(data)["interactions"]]
+        if any(response["spatial"]["format"] > FORMAT for _, response in pairs):
             raise CallError(f"the cassette {path} is from a newer pytest-spatial; upgrade")
         return [
             Recording(
-                url=request.uri,
-                request=canonical(json.loads(request.body)),
+                url=request["uri"],
+                request=canonical(json.loads(request["body"])),
                 repeat=response["spatial"]["repeat"],
                 endpoint=response["spatial"]["endpoint"],
                 status=response["status"]["code"],
-                response=response["body"]["string"].decode(),
+                response=response["body"]["string"],
                 seconds=response["spatial"]["seconds"],
                 changes=response["spatial"].get("changes", {}),
             )
-            for request, response in zip(requests, responses, strict=True)
+            for request, response in pairs
         ]
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         conflict = b"\n<<<<<<< " in b"\n" + data

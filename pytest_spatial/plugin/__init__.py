@@ -110,9 +110,7 @@ def oracle(_spatial_job: Job) -> Any:
 
 
 @pytest.fixture
-def answer(
-    request: pytest.FixtureRequest, problem: Any, llm: LLM, strategy: Any, _spatial_job: Job
-) -> Any:
+def answer(problem: Any, llm: LLM, strategy: Any, _spatial_job: Job) -> Any:
     """strategy(problem, llm), overlapped with the calls of the cases to come."""
-    runner: Any = request.config.pluginmanager.get_plugin("spatial-runner")
-    return runner.answer(request.node, _spatial_job, problem, llm, strategy)
+    runner: Any = _spatial_job.item.config.pluginmanager.get_plugin("spatial-runner")
+    return runner.answer(_spatial_job, problem, llm, strategy)

@@ -17,6 +17,7 @@ from pytest_spatial.models.names import adapter_for
 from pytest_spatial.models.store import Store
 from pytest_spatial.plugin import CHANNEL
 from pytest_spatial.plugin.collection import Collector
+from pytest_spatial.plugin.garbage import Garbage
 from pytest_spatial.plugin.lookahead import LookAhead
 from pytest_spatial.plugin.outcomes import Runner
 from pytest_spatial.plugin.run import Board, Run, usage_errors
@@ -32,6 +33,7 @@ def start(config: pytest.Config) -> Run:
             "collector": Collector(run),
             "runner": Runner(run, ahead),
             "stopper": Stopper(run, ahead),
+            "garbage": Garbage(),
         }
         features |= _optional(run)
     for name, feature in features.items():

@@ -48,7 +48,7 @@ class Job:
     """`case` is None for a test without the marker, which can use `llm` alone."""
 
     def __init__(self, run: Run, item: pytest.Item, case: Case | None) -> None:
-        self._run, self._item, self.case = run, item, case
+        self._run, self.item, self.case = run, item, case
         self.done: threading.Event | None = None  # for a job that was started ahead
         self.crash: BaseException | None = None  # what escaped from it there
         self.deferred: Exception | None = None  # raised in the test's place
@@ -93,7 +93,7 @@ class Job:
             pytest.skip("no model is named, and no demo is recorded for this: use --spatial-model")
         if self.case:
             return self.attempt.llm
-        model, item = self._run.settings.models[0], self._item
+        model, item = self._run.settings.models[0], self.item
         name = f"{slug(item.name)}-{digest(item.nodeid.partition('::')[2])}"
         path = f"{slug(model)}/{slug(item.path.stem)}/{name}.json"
         self._cassette = Cassette(self._run.models, model, path)

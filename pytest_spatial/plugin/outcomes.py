@@ -31,10 +31,10 @@ class Runner:
         self._job = self._ahead.take(item) or Job(self._run, item, case)
         return self._job
 
-    def answer(self, item: pytest.Item, job: Job, problem: Any, llm: Any, strategy: Any) -> Any:
+    def answer(self, job: Job, problem: Any, llm: Any, strategy: Any) -> Any:
         job.attempt.problem = problem
         try:
-            self._ahead.solve(item, job, {"llm": llm, "strategy": strategy})
+            self._ahead.solve(job.item, job, {"llm": llm, "strategy": strategy})
         except Exception as error:
             job.attempt.fail(error)
         job.deferred = job.attempt.failure

@@ -50,3 +50,17 @@ def test_options_have_ini_twins(spatial, pytester):
     """)
     ran = spatial(suite="stepgame", items=2)
     assert [case["level"] for case in ran.cases] == [{"k": k, "noise": "all"} for k in (2, 2, 3, 3)]
+
+
+@pytest.mark.parametrize(("items", "changed"), [(499, False), (500, True)])
+def test_only_a_large_run_collects_garbage_less_often(spatial, pytester, items, changed):
+    pytester.makeconftest("""
+        import gc
+        seen = [gc.get_threshold()]
+        def pytest_runtest_call(): seen[1:] = [gc.get_threshold()]
+        def pytest_unconfigure():
+            print("changed", seen[0] != seen[1], "restored", seen[0] == gc.get_threshold())
+    """)
+    ran = spatial(suite="stepgame", strategy="map-asp", set="k=1", items=items, trials=1)
+    assert ran.counts == {"passed": items}
+    assert f"changed {changed} restored True" in ran.out
