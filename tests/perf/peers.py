@@ -16,7 +16,7 @@ from pytest_spatial.core.case import Case
 from tests.perf.timing import bare_pytest, ours, timed
 from tests.support.server import Server
 
-CASES, DELAY, IN_FLIGHT, REPEATS = 1000, 0.2, 64, 3
+CASES, DELAY, IN_FLIGHT, REPEATS = 1000, 0.2, 64, 5
 PACKAGES = {"inspect": ["inspect-ai", "openai"], "lm-eval": ["lm-eval[api]"]}
 INSPECT_TASK = """
 from inspect_ai import Task, task

@@ -29,18 +29,11 @@ def overlap(folder, server):
     for server.delay, in_flight in ((1, 64), (4, 256)):
         for workers in (0, 2):
             server.requests.clear()
-            timed(
-                [
-                    *ours(folder, server.url, 2000, in_flight),
-                    f"-n{workers}",
-                    "--spatial-record=all",
-                ],
-                folder,
-            )
-            seconds, limit = (
-                server.answered[-1] - server.requests[0].at,
-                2000 * server.delay / in_flight,
-            )
+            flags = [f"-n{workers}", f"--spatial-cassettes=new-{in_flight}-{workers}"]
+            timed([*ours(folder, server.url, 2000, in_flight), *flags], folder)
+            assert len(server.requests) == 2000
+            seconds = server.answered[-1] - server.requests[0].at
+            limit = 2000 * server.delay / in_flight
             print(
                 f"{server.delay} s a reply, {in_flight} in flight, -n {workers}: "
                 f"{seconds:.1f} s, {seconds / limit:.2f} of the limit"
@@ -48,7 +41,7 @@ def overlap(folder, server):
 
 
 def size(folder, server):
-    """10,000 cases through the SDK. Growth is measured on a callable, which takes half as long."""
+    """10,000 cases through the SDK. Growth is measured on a callable, which is quicker."""
     (folder / "constant.py").write_text("def model(prompt): return 'Answer: left'")
     for cases, model in [
         (10_000, "gpt-4"),
