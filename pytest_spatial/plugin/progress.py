@@ -1,10 +1,12 @@
 """A status line under pytest's own progress, on a terminal: cases, spending and time left."""
 
-import shutil
+import os
+import sys
 import threading
 import time
 from collections.abc import Generator
 from datetime import timedelta
+from typing import TextIO
 
 import pytest
 
@@ -16,8 +18,10 @@ _ERASE = "\x1b[J"
 
 
 class Progress:
+    _out: TextIO
+
     def __init__(self, run: Run) -> None:
-        self._run, self._out = run, run.config.get_terminal_writer()
+        self._run = run
         self._lock = threading.Lock()
         self._over = threading.Event()
         self._drawn = False
@@ -26,13 +30,15 @@ class Progress:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
-        threading.Thread(target=self._tick, daemon=True).start()
-        try:
-            return (yield)
-        finally:
-            with self._lock:
-                self._over.set()
-                self._erase()
+        # A copy, since pytest points the standard output at its capture while a case waits.
+        with open(os.dup(sys.stdout.fileno()), "w") as self._out:
+            threading.Thread(target=self._tick, daemon=True).start()
+            try:
+                return (yield)
+            finally:
+                with self._lock:
+                    self._over.set()
+                    self._erase()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logstart(self) -> Generator[None, None, None]:
@@ -51,13 +57,13 @@ class Progress:
         while not self._over.wait(0.25):
             with self._lock:
                 if (status := self._status()) and not self._over.is_set():
-                    width = shutil.get_terminal_size().columns - 1
-                    self._out.write(_DRAW.format(status[:width]), flush=True)
+                    width = (os.get_terminal_size(self._out.fileno()).columns or 80) - 1
+                    print(_DRAW.format(status[:width]), end="", file=self._out, flush=True)
                     self._drawn = True
 
     def _erase(self) -> None:
         if self._drawn:
-            self._out.write(_ERASE)
+            print(_ERASE, end="", file=self._out, flush=True)
             self._drawn = False
 
     def _status(self) -> str | None:

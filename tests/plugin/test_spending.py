@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -71,17 +72,23 @@ def test_a_costly_run_asks_for_a_budget(spatial):
 def test_a_terminal_shows_progress(spatial, server):
     import pty
 
-    server.delay = 0.3
+    def respond(request):
+        if request.number == 2:  # held back, so the line must be drawn while that case waits
+            seen.wait(20)
+        return "Answer: left"
+
+    server.respond, seen, shown = respond, threading.Event(), b""
+    waiting = rb"2/5 cases, 2 calls \(1 in flight\), \d+ tokens, \$0.00, [\d:]+ left"
     ours, theirs = pty.openpty()
     options = spatial.arguments(**RUN, items=5, concurrency=1, budget="$1", base_url=server.url)
     with subprocess.Popen([sys.executable, "-m", "pytest", *options], stdout=theirs):
-        shown = b""
+        os.close(theirs)
         while b"Calls:" not in shown:
             shown += os.read(ours, 4096)
-    os.close(ours), os.close(theirs)
-    assert re.search(
-        rb"\d/5 cases, \d calls \(1 in flight\), \d+ tokens, \$0.00, [\d:]+ left", shown
-    )
+            if re.search(waiting, shown):
+                seen.set()
+    os.close(ours)
+    assert seen.is_set(), shown
 
 
 def test_stale_recordings_are_listed_and_pruned(spatial, server, pytester):
