@@ -47,11 +47,18 @@ _MARKER = re.compile(
         (?::|=|'s\b|-?>|\u2192|\u2014|-\ |(?:is|should\ be|must\ be|would\ be|remains)\b\ *:?)
       | ^\ *(?:(?:final|correct)\ )?answer\ *$
       | ^[\ -]*final\ (?:result|relation|conclusion)\ *:
+      | ^\|\ *(?:final\ )?answer\ *\|(?=[^|\n]+\|\ *$(?!\n\|[ :]*-))
       | <answer>""",
     re.I | re.M | re.X,
 )
 _SUPPOSING = re.compile(r"\b(if|otherwise|whether|unless|suppose|were|had)\b[^.:\n]*$", re.I)
 _DISOWNED = re.compile(r"\b(wrong|incorrect|previous|earlier|tempting|naive) $", re.I)
+_DISCARDED = re.compile(
+    r"\b(?:I (?:(?:first|initially|originally) )?(?:thought|assumed|was going to say)"
+    r"|(?:one|you) might (?:think|say|expect))\b[^.!?\n]{0,120}?\bbut\b",
+    re.I,
+)
+_HEADING = re.compile(r"^(?:final|solution|response|output|result) ?: *", re.I)
 _RETRACTION = re.compile(
     r"\b(?:that|this)(?:'s| is| was) (?:wrong|incorrect|not (?:right|correct))", re.I
 )
@@ -105,7 +112,7 @@ def read_answer(
             return read_answer(
                 replace(reply, text=outside), vocabulary, first=first, next_problem=next_problem
             )
-    text = answer_text(reply, next_problem)
+    text = _DISCARDED.sub("so", answer_text(reply, next_problem))
     found = _explicit(text, vocabulary, reply.cut_off, first)
     if found is None and not reply.cut_off:
         text = _without_menu(text, vocabulary)
@@ -226,6 +233,8 @@ def _explicit(
         if rest and re.match(r"(?i)or (?:maybe|perhaps|possibly)\b", rest[0]):
             opening += f" {rest[0]}"
         found = vocabulary.named(opening)
+        if found == {None} and not cut_off:  # "The answer is not left. It is above."
+            found = _conclusion("\n".join(rest[:1]), vocabulary.stated, first) or found
         if not found and _ABSTAINS.search(opening):
             found = {None}
         if found and not (cut_off or first):
@@ -245,7 +254,7 @@ def _without_menu(text: str, vocabulary: Vocabulary[A]) -> str:
 
 def _bare(text: str, vocabulary: Vocabulary[A], first: bool) -> set[A | None]:
     """Sentences that are an answer and nothing else."""
-    parts = sentences(text)
+    parts = [_HEADING.sub("", part) for part in sentences(text)]
     found = [vocabulary.named(part) for part in parts if vocabulary.bare(part.strip(_QUOTES))]
     if not found or first:
         return found[0] if found else set()

@@ -28,9 +28,9 @@ _IDIOMS = re.compile(
     r"(?:a )?(?:45|forty[ -]five)(?:[ -]?degrees?|\u00b0)"
     r"|(?<!the )(?<!'s )(?<!its )right (?=above|below|over|under|beneath|on top|next|beside|at )"
     r"|(?:that'?s|that is|all|you're|you are) right\b(?! of)|right (?=answer|now|away)"
-    r"|(?<=, )right(?=\?)"
+    r"|(?<=, )right(?=\?)|^right(?=, (?:so|then|now),? (?:agent )?[a-z]\d* )"
     r"|left (?=with|out|over\b)|(?:sums?|ends?|set|adds?|adding|summing|lines?|lined) up"
-    r"|break (?:\w+ )?down|(?:as|see|shown|steps|given|stated|the) (?:above|below)(?=[,:.]|$))",
+    r"|break (?:\w+ )?down|(?:as|see|shown|steps|given|stated|the) (?:above|below)(?=[,:.)]|$))",
     re.I,
 )
 _TOKEN = re.compile(

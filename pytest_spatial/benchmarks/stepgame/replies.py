@@ -40,10 +40,13 @@ def parse(problem: Story, reply: Reply, strategy: str = "") -> str:
         if plain in OFFSETS:  # what the prompt asks for needs no reading
             return plain
     agents = agents_of(problem)
+    # "A -> C: left" and "relation(A, C) = left" head the answer with the question's pair.
+    pair_heading = re.compile(rf"\(?\b{source} ?(?:->|\u2192|,) ?{target}\)? ?[:=]")
 
     def named(text: str, due: bool = True) -> set[str | None]:
         found: set[str | None] = set()
         text = text[:_LONGEST_SENTENCE] if due else text[-_LONGEST_SENTENCE:]
+        text = pair_heading.sub(f" {source} relative to {target}:", text)
         due = due or bare(re.split(r",? (?:since|because|as) ", text)[0])
         claims = read_claims(text, agents)
         if due and claims and not (claims[0].subject or claims[0].reference):

@@ -60,6 +60,16 @@ def case(reply):
         "Answer: lower-right\n\nStory:\n1. B sits above C.\nQuestion: B to C?\nAnswer: above",
         "Story:\n1. A sits below M.\nAnswer: lower-right",
         "The answer to the question is lower-right.",
+        "A -> I: lower-right",
+        "Answer: A \u2192 I: lower-right",
+        "relation(A, I) = lower-right",
+        "| Hops | 2 |\n| **Answer** | lower-right |",
+        "At first I thought it was below, but it is lower-right.",
+        "One might think the answer is below, but it's lower-right.",
+        "The answer is not below. It is lower-right.",
+        "Right, so A is lower-right of I.",
+        "Answer: lower-right (see above)",
+        "Solution: lower-right",
         "Answer: lower-right\nLet me double-check: A is below M. Yes, that is right.",
     ],
 )
@@ -99,6 +109,9 @@ def test_a_wrong_answer_gets_no_credit(text, answer):
         "Answer: lower-right. Wait, no, that's wrong.",
         "It is unlikely to be lower-right.",
         "You are right, sorry.",
+        "I thought it was lower-right, but I am not sure.",
+        "The answer is not below. M is lower-right of I.",
+        "| Answer | Why it is not below |\n|---|---|",
     ],
 )
 def test_no_single_answer_is_unparsed(text):
