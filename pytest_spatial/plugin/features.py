@@ -77,6 +77,8 @@ def _ledger(settings: Settings, adapters: Mapping[str, Adapter]) -> Ledger:
 
 def _write(config: pytest.Config, text: str) -> None:
     if terminal := config.pluginmanager.get_plugin("terminalreporter"):
+        if config.get_terminal_writer().width_of_current_line:  # pytest's "collecting ..."
+            terminal.write("\r\x1b[K" if terminal.isatty() else "\n")
         terminal.write_line(text)
         terminal.flush()
 

@@ -1,10 +1,11 @@
 """A status line under pytest's own progress, on a terminal: cases, spending and time left."""
 
+import contextlib
 import os
 import sys
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from datetime import timedelta
 from typing import TextIO
 
@@ -42,24 +43,35 @@ class Progress:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logstart(self) -> Generator[None, None, None]:
-        with self._lock:
-            self._erase()
+        with self._out_of_the_way():
             return (yield)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
-        with self._lock:
+        with self._out_of_the_way():
             self._done += hasattr(report, "spatial")
-            self._erase()
             return (yield)
+
+    @contextlib.contextmanager
+    def _out_of_the_way(self) -> Iterator[None]:
+        """While pytest writes. The line comes back at once, or quick cases would hide it."""
+        with self._lock:
+            was_drawn = self._drawn
+            self._erase()
+            yield
+            if was_drawn:
+                self._draw()
 
     def _tick(self) -> None:
         while not self._over.wait(0.25):
             with self._lock:
-                if (status := self._status()) and not self._over.is_set():
-                    width = (os.get_terminal_size(self._out.fileno()).columns or 80) - 1
-                    print(_DRAW.format(status[:width]), end="", file=self._out, flush=True)
-                    self._drawn = True
+                self._draw()
+
+    def _draw(self) -> None:
+        if (status := self._status()) and not self._over.is_set():
+            width = (os.get_terminal_size(self._out.fileno()).columns or 80) - 1
+            print(_DRAW.format(status[:width]), end="", file=self._out, flush=True)
+            self._drawn = True
 
     def _erase(self) -> None:
         if self._drawn:
