@@ -47,6 +47,11 @@ _JUDGED = re.compile(
 )
 _SHORT = {"yes": "True", "no": "False", "a": "True", "b": "False"}  # A and B as in Logic-LLM
 _SHORT_ANSWER = re.compile(r"\W{0,6}(?:option\W{1,3})?(yes|no|a|b)\W{0,6}", re.I)
+_JUDGEMENT = re.compile(
+    r"(?:(?:so|thus|hence|therefore),? )?the (?:statement|query|claim) (?:(?P<yes>is correct|holds)"
+    r"|is (?:not correct|incorrect|untrue)|does(?: not|n't) hold)\.?",
+    re.I,
+)
 _OPENING = re.compile(r"\W{0,6}(yes|no) ?(?:[,.!;:(\"'-]|$)", re.I)
 
 
@@ -119,6 +124,8 @@ def _implied(reply: Reply, theory: Theory) -> str | None:
     parts = sentences(slots[-1])[:1] if slots else sentences(text)
     if reply.cut_off or not parts or _EITHER.search(_ASIDE.sub("", _BOTH.sub("", text))):
         return None
+    if judgement := _JUDGEMENT.fullmatch(parts[-1]):
+        return str(bool(judgement["yes"]))
     # The sentence is read in its place too, where it may prove to be an echo of the question.
     found = _asserted(parts[-1], theory) and (_asserted(parts[-1] if slots else text, theory))
     short = _SHORT_ANSWER.fullmatch(text) or _OPENING.match(parts[0])

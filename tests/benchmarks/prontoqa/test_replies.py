@@ -47,6 +47,8 @@ def parse(text, query="Mia is sour.", finish="stop", strategy="cot"):
         ("The correct option is: A) True", "True"),
         ("B", "False"),
         ("Yes.", "True"),
+        ("The statement holds.", "True"),
+        ("I followed the rules. Therefore, the query is **incorrect**.", "False"),
         ("A: **No**\nZubs are the reason.", "False"),
         ('The answer is "No", as statement 2 is true.', "False"),
         ("The query is false. Statement 2 is also true.", "False"),
