@@ -54,8 +54,8 @@ _MARKER = re.compile(
 _SUPPOSING = re.compile(r"\b(if|otherwise|whether|unless|suppose|were|had)\b[^.:\n]*$", re.I)
 _DISOWNED = re.compile(r"\b(wrong|incorrect|previous|earlier|tempting|naive) $", re.I)
 _DISCARDED = re.compile(
-    r"\b(?:I (?:(?:first|initially|originally) )?(?:thought|assumed|was going to say)"
-    r"|(?:one|you) might (?:think|say|expect))\b[^.!?\n]{0,120}?\bbut\b",
+    r"\b(?:I (?:(?:first|initially|originally) )?(?:thought|was going to say)"
+    r"|(?:one|you) might (?:think|say|expect))\b(?:(?!\bso\b)[^.:!?\n]){0,120}?\bbut\b",
     re.I,
 )
 _HEADING = re.compile(r"^(?:final|solution|response|output|result) ?: *", re.I)

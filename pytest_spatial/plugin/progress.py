@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 import threading
 import time
 from collections.abc import Generator, Iterator
@@ -31,8 +30,10 @@ class Progress:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
+        if not os.isatty(1):  # an editor's console that only claims to be a terminal
+            return (yield)
         # A copy, since pytest points the standard output at its capture while a case waits.
-        with open(os.dup(sys.stdout.fileno()), "w") as self._out:
+        with open(os.dup(1), "w") as self._out:
             threading.Thread(target=self._tick, daemon=True).start()
             try:
                 return (yield)

@@ -70,6 +70,7 @@ def case(reply):
         "Right, so A is lower-right of I.",
         "Answer: lower-right (see above)",
         "Solution: lower-right",
+        "I thought of steps as units, so A is lower-right of I, but they might not be.",
         "Answer: lower-right\nLet me double-check: A is below M. Yes, that is right.",
     ],
 )
