@@ -39,21 +39,21 @@ class LookAhead:
             self._busy.remove(_recording(job))
         return job
 
-    def solve(self, item: pytest.Item, job: Job, values: Overrides) -> None:
+    def solve(self, job: Job, values: Overrides) -> None:
         """`values` are this test's `llm` and `strategy`."""
-        overrides = self._overrides(item, values)
+        overrides = self._overrides(job.item, values)
         if overrides is None or not (job.done or _worth_a_thread(job)):
             job.solve(values["strategy"], values["llm"])
         elif self._replaying and not job.done and not overrides:
             # Replays are quickest without threads, so the look-ahead rests until one misses.
-            job.cassette.on_live = lambda: self._scan(item, job, {})
+            job.cassette.on_live = lambda: self._scan(job, {})
             job.solve()
             job.cassette.on_live = None
         else:
-            self._await(item, job, overrides)
+            self._await(job, overrides)
         self._replaying = bool(job.replayed) and not job.went_live
 
-    def _await(self, item: pytest.Item, job: Job, overrides: Overrides) -> None:
+    def _await(self, job: Job, overrides: Overrides) -> None:
         if not job.done:
             self._submit(job, overrides)
         assert job.done
@@ -65,10 +65,10 @@ class LookAhead:
                 raise Halt(STOPPED)  # the controller waits for calls in flight
             slow = job.went_live or overrides or waited > _LONGEST_REPLAY
             if slow and len(self._started) * 8 <= self._run.window * 7:
-                self._scan(item, job, overrides)
+                self._scan(job, overrides)
         self._live_since_scan += job.went_live
         if self._live_since_scan * 8 > self._run.window and not self._run.config.option.maxfail:
-            self._scan(item, job, overrides)
+            self._scan(job, overrides)
         if job.crash:
             raise job.crash
 
@@ -84,9 +84,9 @@ class LookAhead:
             return None
         return {name: values[name] for name in own}
 
-    def _scan(self, item: pytest.Item, current: Job, overrides: Overrides) -> None:
+    def _scan(self, current: Job, overrides: Overrides) -> None:
         self._live_since_scan = 0
-        for other in self._upcoming(item):
+        for other in self._upcoming(current.item):
             if other in self._started or other in self._passed_over:
                 continue
             case = case_of(other)
@@ -94,7 +94,7 @@ class LookAhead:
             if not case or not _worth_a_thread(job) or will_skip(other):
                 self._passed_over.add(other)
             elif (
-                _alike(item, other, bool(overrides))
+                _alike(current.item, other, bool(overrides))
                 and (overrides or not job.lacks_model)
                 # Two tests of one case share a recording, so the second waits and replays.
                 and _recording(job) not in self._busy

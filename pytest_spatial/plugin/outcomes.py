@@ -34,7 +34,7 @@ class Runner:
     def answer(self, job: Job, problem: Any, llm: Any, strategy: Any) -> Any:
         job.attempt.problem = problem
         try:
-            self._ahead.solve(job.item, job, {"llm": llm, "strategy": strategy})
+            self._ahead.solve(job, {"llm": llm, "strategy": strategy})
         except Exception as error:
             job.attempt.fail(error)
         job.deferred = job.attempt.failure

@@ -77,6 +77,7 @@ def test_a_terminal_shows_progress(spatial, server):
             seen.wait(20)
         return "Answer: left"
 
+    server.delay = 0.3  # the pace is known only once a call has outlasted a tick
     server.respond, seen, shown = respond, threading.Event(), b""
     waiting = rb"2/5 cases, 2 calls \(1 in flight\), \d+ tokens, \$0.00, [\d:]+ left"
     ours, theirs = pty.openpty()

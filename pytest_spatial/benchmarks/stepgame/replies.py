@@ -25,6 +25,8 @@ _CONCLUDES = re.compile(
     re.I,
 )
 _ATOM = re.compile(r"\b((?:[a-z]+[ -])?[a-z]+)\(([A-Z]\d*), ?([A-Z]\d*)\)")
+# "A -> C: left" and "relation(A, C) = left" head an answer with its pair of agents.
+_PAIR_HEADING = re.compile(r"\(?\b(\w+) ?(?:->|\u2192|,) ?(\w+)\)? ?[:=]")
 _LONGEST_SENTENCE = 2000  # characters that are read of one; only a model in a loop writes more
 _PRONOUN = re.compile(
     r"I(?:'| (?:think|thought|believe|would|will|am|have|mean|meant|made|can|need|say)\b)"
@@ -40,13 +42,14 @@ def parse(problem: Story, reply: Reply, strategy: str = "") -> str:
         if plain in OFFSETS:  # what the prompt asks for needs no reading
             return plain
     agents = agents_of(problem)
-    # "A -> C: left" and "relation(A, C) = left" head the answer with the question's pair.
-    pair_heading = re.compile(rf"\(?\b{source} ?(?:->|\u2192|,) ?{target}\)? ?[:=]")
+
+    def heading(pair: re.Match[str]) -> str:
+        return f" {source} relative to {target}:" if pair.groups() == (source, target) else pair[0]
 
     def named(text: str, due: bool = True) -> set[str | None]:
         found: set[str | None] = set()
         text = text[:_LONGEST_SENTENCE] if due else text[-_LONGEST_SENTENCE:]
-        text = pair_heading.sub(f" {source} relative to {target}:", text)
+        text = _PAIR_HEADING.sub(heading, text)
         due = due or bare(re.split(r",? (?:since|because|as) ", text)[0])
         claims = read_claims(text, agents)
         if due and claims and not (claims[0].subject or claims[0].reference):
