@@ -1,8 +1,9 @@
 """Files that a release wrote open in every later one. Never change the fixtures.
 
-format-1/project is a user's folder as version 0.1.0 left it. runs.json has the arguments of each
-run, and results/ has what that run wrote. The replies of the hf/ model are real. All the others
-are scripted, whatever the model's name: the real SDKs fetched them from a server on loopback.
+format-1/project is a user's folder as the first release left it, and second-project as the second
+did. runs.json has the arguments of each run, and results/ has what that run wrote. The replies of
+the hf/ model are real. All the others are scripted, whatever the model's name: the real SDKs
+fetched them from a server on loopback.
 """
 
 import json
@@ -11,11 +12,14 @@ from pathlib import Path
 
 import pytest
 
+from pytest_spatial import load
 from pytest_spatial.results.file import read_results, transcript
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format-1"
 PROJECT = FORMAT_1 / "project"
 RUNS = json.loads((PROJECT / "runs.json").read_text())
+SECOND = FORMAT_1 / "second-project"
+SECOND_RUNS = json.loads((SECOND / "runs.json").read_text())
 # The release's exit codes. A model of `providers` has only an overflow, so nothing to pair.
 GATE = dict.fromkeys(RUNS, 0) | {"providers": 11}
 KEPT = ("key", "problem_id", "problem", "prompt_tokens", "completion_tokens", "outcome", "score")
@@ -70,3 +74,24 @@ def test_the_results_of_that_project_open_in_every_command(cli, tmp_path, run):
     assert kept(read_results(tmp_path / "merged.json")) == kept(stored)
     assert cli("report", path, "--html", page).ret == 0
     assert all(case["model"] in page.read_text() for case in stored["cases"])
+
+
+@pytest.mark.parametrize("run", SECOND_RUNS)
+def test_searches_samples_pictures_and_wires_replay_whole(spatial, pytester, run):
+    shutil.copytree(SECOND, pytester.path, dirs_exist_ok=True)
+    stored = read_results(SECOND / f"results/{run}.json")
+    ran = spatial(*SECOND_RUNS[run], record="none")
+    assert ran.ret == 0, ran.out
+    assert ran.results["complete"]
+    assert kept(read_results(Path("results.json"))) == kept(stored)
+    assert ran.results["run"]["replayed_calls"] == stored["run"]["live_calls"]
+
+
+@pytest.mark.parametrize("run", SECOND_RUNS)
+def test_their_results_open_whole(cli, tmp_path, run):
+    path, page = SECOND / f"results/{run}.json", tmp_path / "page.html"
+    loaded = load(path)
+    loaded.save(tmp_path / "saved.json")
+    assert kept(read_results(tmp_path / "saved.json")) == kept(read_results(path))
+    assert all(case["model"] in repr(loaded) for case in loaded.cases)
+    assert cli("report", path, "--html", page).ret == 0
