@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pytest_spatial.benchmarks.locate import locate as locate
     from pytest_spatial.benchmarks.maze import maze as maze
     from pytest_spatial.benchmarks.maze import maze_compositional as maze_compositional
     from pytest_spatial.benchmarks.maze import maze_sequential as maze_sequential
     from pytest_spatial.benchmarks.pathplan import pathplan as pathplan
     from pytest_spatial.benchmarks.prontoqa import prontoqa as prontoqa
-    from pytest_spatial.benchmarks.robot import locate as locate
     from pytest_spatial.benchmarks.robot import robot as robot
     from pytest_spatial.benchmarks.stepgame import stepgame as stepgame
     from pytest_spatial.core.benchmark import Axis as Axis
@@ -30,11 +30,11 @@ if TYPE_CHECKING:
     from pytest_spatial.core.parameters import Between as Between
     from pytest_spatial.core.strategies import calls as calls
     from pytest_spatial.core.strategies import traits as traits
-    from pytest_spatial.engine.evaluation import evaluate as evaluate
-    from pytest_spatial.engine.returned import load as load
-    from pytest_spatial.engine.shrinking import problems as problems
-    from pytest_spatial.engine.training import reward as reward
-    from pytest_spatial.engine.training import tasks as tasks
+    from pytest_spatial.engine.drivers.shrinking import problems as problems
+    from pytest_spatial.engine.evaluate import evaluate as evaluate
+    from pytest_spatial.engine.evaluation import load as load
+    from pytest_spatial.engine.training.rows import reward as reward
+    from pytest_spatial.engine.training.rows import tasks as tasks
     from pytest_spatial.reading.choices import read_choice as read_choice
     from pytest_spatial.reading.grid_paths import read_path as read_path
 
@@ -56,21 +56,21 @@ _HOMES = {
     "Shape": "core.figures",
     "Table": "core.figures",
     "calls": "core.strategies",
-    "evaluate": "engine.evaluation",
-    "load": "engine.returned",
-    "locate": "benchmarks.robot",
+    "evaluate": "engine.evaluate",
+    "load": "engine.evaluation",
+    "locate": "benchmarks.locate",
     "maze": "benchmarks.maze",
     "maze_compositional": "benchmarks.maze",
     "maze_sequential": "benchmarks.maze",
     "pathplan": "benchmarks.pathplan",
-    "problems": "engine.shrinking",
+    "problems": "engine.drivers.shrinking",
     "prontoqa": "benchmarks.prontoqa",
     "read_choice": "reading.choices",
     "read_path": "reading.grid_paths",
-    "reward": "engine.training",
+    "reward": "engine.training.rows",
     "robot": "benchmarks.robot",
     "stepgame": "benchmarks.stepgame",
-    "tasks": "engine.training",
+    "tasks": "engine.training.rows",
     "together": "core.llm",
     "traits": "core.strategies",
 }

@@ -18,8 +18,13 @@ import tenacity
 from huggingface_hub import snapshot_download
 
 from pytest_spatial import evaluate
-from pytest_spatial.engine.lineup import DEMO_IMAGES, DEMO_MODEL, DEMO_PARAMS, DEMO_VISION_MODEL
-from pytest_spatial.engine.settings import demo_cassettes
+from pytest_spatial.engine.settings.checked import demo_cassettes
+from pytest_spatial.engine.settings.models import (
+    DEMO_IMAGES,
+    DEMO_MODEL,
+    DEMO_PARAMS,
+    DEMO_VISION_MODEL,
+)
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-360M-Instruct"
 CONTEXT = 8192  # the model's own; ollama's default would silently cut a long prompt

@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest_spatial
-from pytest_spatial.engine.options import OPTIONS
+from pytest_spatial.engine.settings.options import OPTIONS
 
 DOCS = Path(__file__).parent.parent / "docs"
 

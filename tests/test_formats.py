@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from pytest_spatial import load
-from pytest_spatial.results.file import read_results, transcript
+from pytest_spatial.results.file.format import read_results, transcript
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format-1"
 PROJECT = FORMAT_1 / "project"

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_spatial.engine.catalogue import installed
+from pytest_spatial.engine.selection.catalogue import installed
 
 SUITES = Path(__file__).parent.parent / "suites"
 

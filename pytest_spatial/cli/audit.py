@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, get_args
 
 from pytest_spatial.core.benchmark import Benchmark
-from pytest_spatial.core.files import check_outputs, write_output
 from pytest_spatial.core.items import Item, Status
+from pytest_spatial.core.system.files import check_outputs, write_output
 from pytest_spatial.core.text import count
 from pytest_spatial.core.values import plain
 from pytest_spatial.data.problems import audit, read_items, to_row
 from pytest_spatial.data.sheets import ENDINGS, write_sheet
-from pytest_spatial.engine.catalogue import find_benchmark
-from pytest_spatial.results.layout import one_line
+from pytest_spatial.engine.selection.catalogue import find_benchmark
+from pytest_spatial.results.text.layout import one_line
 
 _SOUND = ("agree", "unlabelled")
 

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from pytest_spatial.core.errors import BadInput, CallError
 from pytest_spatial.core.text import count, printable
-from pytest_spatial.engine.ending import FAILED, PENDING
+from pytest_spatial.engine.run.ending import FAILED, PENDING
 from pytest_spatial.models.adapter import Failure
 from pytest_spatial.models.batches.apis import api_of
 from pytest_spatial.models.batches.collecting import candidates, collect
 from pytest_spatial.models.batches.pending import Batch, folder_lock, pending_batches
+from pytest_spatial.models.calls.sender import said
+from pytest_spatial.models.cassettes.store import LocalStore
 from pytest_spatial.models.names import adapter_for
-from pytest_spatial.models.sender import said
-from pytest_spatial.models.store import LocalStore
-from pytest_spatial.results.layout import align
+from pytest_spatial.results.text.layout import align
 
 PATIENCE = 3  # looks, a second apart, for a cancelled batch to end
 

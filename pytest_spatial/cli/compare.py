@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from pytest_spatial.results.baseline import check_comparable, read_baseline
-from pytest_spatial.results.file import read_results
-from pytest_spatial.results.gate import Rules, judge
-from pytest_spatial.results.markdown import write_step_summary
-from pytest_spatial.results.verdict import gate_lines
+from pytest_spatial.results.file.format import read_results
+from pytest_spatial.results.gate.baseline import check_comparable, read_baseline
+from pytest_spatial.results.gate.judge import Rules, judge
+from pytest_spatial.results.text.markdown import write_step_summary
+from pytest_spatial.results.text.verdict import gate_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from pytest_spatial.cli.report import file_names
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.files import check_outputs, write_output
+from pytest_spatial.core.system.files import check_outputs, write_output
 from pytest_spatial.core.text import count
 from pytest_spatial.data.sheets import ENDINGS, write_sheet
 from pytest_spatial.results.export.cases import case_rows
-from pytest_spatial.results.file import Results, read_results
-from pytest_spatial.results.layout import one_line
+from pytest_spatial.results.file.format import Results, read_results
+from pytest_spatial.results.text.layout import one_line
 
 _KINDS = ".csv, .tsv or .parquet for the cases, .tex or .md for the tables, a folder for figures"
 _COLUMN = 3.3  # inches, as in the two-column styles of ACL, AAAI and ICML

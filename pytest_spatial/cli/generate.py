@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pytest_spatial.cli.pictures import NO_PICTURE, write_picture
+from pytest_spatial.cli.show import NO_PICTURE, write_picture
 from pytest_spatial.core import selection
 from pytest_spatial.core.benchmark import Benchmark
 from pytest_spatial.core.case import NO_MODEL, Case
@@ -16,9 +16,9 @@ from pytest_spatial.core.llm import images_in
 from pytest_spatial.core.strategies import option_parameters
 from pytest_spatial.core.text import show_settings
 from pytest_spatial.data.problems import to_row
-from pytest_spatial.engine.catalogue import find_benchmark
-from pytest_spatial.engine.posing import check_preset, first_prompt, problem_of
-from pytest_spatial.engine.training import TRAINING, one_call_cases, task
+from pytest_spatial.engine.case.preview import check_preset, first_prompt, problem_of
+from pytest_spatial.engine.selection.catalogue import find_benchmark
+from pytest_spatial.engine.training.rows import TRAINING, one_call_cases, task
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

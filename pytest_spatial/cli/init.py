@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pytest_spatial.benchmarks.robot import extra
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.files import check_writable, write_output
-from pytest_spatial.core.installation import origin, shipped
+from pytest_spatial.core.system.files import check_writable, write_output
+from pytest_spatial.core.system.installation import origin, shipped
 from pytest_spatial.core.text import printable
 
 CONFTEST, WORKFLOW = "conftest.py", ".github/workflows/spatial.yml"

@@ -11,8 +11,8 @@ from pytest_spatial.core.benchmark import Benchmark, level_parameters
 from pytest_spatial.core.parameters import Between
 from pytest_spatial.core.strategies import Function, option_parameters, strategy_of
 from pytest_spatial.core.text import count, printable, show
-from pytest_spatial.engine.catalogue import find_benchmark, installed
-from pytest_spatial.results.layout import WIDTH
+from pytest_spatial.engine.selection.catalogue import find_benchmark, installed
+from pytest_spatial.results.text.layout import WIDTH
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.files import check_outputs
-from pytest_spatial.engine.catalogue import find_benchmark, installed
-from pytest_spatial.results import terminal
-from pytest_spatial.results.file import read_results, write_results
-from pytest_spatial.results.shards import merge
+from pytest_spatial.core.system.files import check_outputs
+from pytest_spatial.engine.selection.catalogue import find_benchmark, installed
+from pytest_spatial.results.file.format import read_results, write_results
+from pytest_spatial.results.file.shards import merge
+from pytest_spatial.results.text import terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.files import check_outputs
+from pytest_spatial.core.system.files import check_outputs
 from pytest_spatial.core.text import count
-from pytest_spatial.results.baseline import check_comparable, read_baseline
-from pytest_spatial.results.file import read_results
-from pytest_spatial.results.gate import Rules, judge
-from pytest_spatial.results.layout import one_line
+from pytest_spatial.results.file.format import read_results
+from pytest_spatial.results.gate.baseline import check_comparable, read_baseline
+from pytest_spatial.results.gate.judge import Rules, judge
+from pytest_spatial.results.text.layout import one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.files import check_outputs
+from pytest_spatial.core.system.files import check_outputs
 from pytest_spatial.core.text import count
-from pytest_spatial.engine import rerun
-from pytest_spatial.engine.catalogue import find_benchmark, installed
-from pytest_spatial.engine.choosing import FIXTURE_MODEL
-from pytest_spatial.results import terminal
-from pytest_spatial.results.file import Results, read_results, write_results
-from pytest_spatial.results.layout import one_line
+from pytest_spatial.engine.selection import stored as rerun
+from pytest_spatial.engine.selection.catalogue import find_benchmark, installed
+from pytest_spatial.engine.selection.choosing import FIXTURE_MODEL
+from pytest_spatial.results.file.format import Results, read_results, write_results
+from pytest_spatial.results.text import terminal
+from pytest_spatial.results.text.layout import one_line
 
 _LISTED = 10
 _UNRECORDED = ". A Python model leaves recordings only under --spatial-record new"
@@ -74,8 +74,8 @@ def _options(first: Results, options: argparse.Namespace) -> dict[str, Any]:
 
 def _run_again(first: Results, given: Mapping[str, Any], own: Sequence[str]) -> Results:
     """In this process, or by pytest where the run's own tests supply a part of it."""
-    from pytest_spatial.engine.evaluation import run_options
-    from pytest_spatial.engine.returned import results_of
+    from pytest_spatial.engine.evaluate import run_options
+    from pytest_spatial.engine.evaluation import results_of
 
     cases = first["cases"]
     names = {case["benchmark"] for case in cases}

@@ -10,18 +10,18 @@ from typing import Any
 from pytest_spatial.core.benchmark import Benchmark, Record
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import BadInput, CallError
-from pytest_spatial.core.files import check_outputs
 from pytest_spatial.core.items import Item
 from pytest_spatial.core.llm import Call, Reply, Request
 from pytest_spatial.core.selection import Selection, require_known
+from pytest_spatial.core.system.files import check_outputs
 from pytest_spatial.core.text import count
 from pytest_spatial.data.problems import choose, read_items
 from pytest_spatial.data.rows import field
-from pytest_spatial.engine.catalogue import find_benchmark
-from pytest_spatial.engine.phases import run_case
+from pytest_spatial.engine.case.phases import run_case
+from pytest_spatial.engine.selection.catalogue import find_benchmark
 from pytest_spatial.reading.tiers import MODES
-from pytest_spatial.results import terminal
-from pytest_spatial.results.file import SCORING, assemble, compact, write_results
+from pytest_spatial.results.file.format import SCORING, assemble, compact, write_results
+from pytest_spatial.results.text import terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,6 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from pytest_spatial.cli.pictures import NO_PICTURE, write_picture
 from pytest_spatial.core import selection
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.images import Image
@@ -12,9 +11,9 @@ from pytest_spatial.core.llm import Content, images_in
 from pytest_spatial.core.strategies import call_range
 from pytest_spatial.core.text import count, printable, show_settings
 from pytest_spatial.core.values import plain
-from pytest_spatial.engine.catalogue import find_benchmark
-from pytest_spatial.engine.posing import first_cases, first_prompt, problem_of, right_reply
-from pytest_spatial.results.explain import as_text
+from pytest_spatial.engine.case.preview import first_cases, first_prompt, problem_of, right_reply
+from pytest_spatial.engine.selection.catalogue import find_benchmark
+from pytest_spatial.results.text.explain import as_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,3 +63,17 @@ def _said(content: Content, folder: Path | None) -> str:
 
     parts = [content] if isinstance(content, str) else content
     return "\n\n".join(part if isinstance(part, str) else named(part) for part in parts)
+
+
+NO_PICTURE = "--images: the prompt holds no picture. For a maze, add --set format=image"
+
+
+def write_picture(image: Image, folder: Path) -> str:
+    """The file's path. It is named by its pixels, so examples that repeat are written once."""
+    path = folder / f"{image.digest}.png"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(image.png)
+    except OSError as error:
+        raise BadInput(f"--images: cannot write {path}: {error.strerror}") from None
+    return path.as_posix()

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pytest_spatial.core.secret import blank
+from pytest_spatial.core.system.secret import blank
 
 Flaw = Literal["contradictory", "disconnected", "unreadable"]
 STOPPED = "the run was stopped"  # a halt that is nobody's fault

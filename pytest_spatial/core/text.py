@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from pytest_spatial.core.secret import blank
+from pytest_spatial.core.system.secret import blank
 from pytest_spatial.core.values import digest
 
 # Control codes, bidirectional overrides, and what XML or UTF-8 cannot hold.

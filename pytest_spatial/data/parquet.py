@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.installation import install_command
+from pytest_spatial.core.system.installation import install_command
 from pytest_spatial.core.text import shorten
 from pytest_spatial.core.values import plain
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pytest_spatial.core.files import write_output
+from pytest_spatial.core.system.files import write_output
 from pytest_spatial.data.parquet import parquet_bytes
 
 ENDINGS = (".csv", ".tsv", ".parquet")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_spatial.core.llm import Message, Reply
-from pytest_spatial.core.secret import Secret, blank
+from pytest_spatial.core.system.secret import Secret, blank
 
 Body = dict[str, Any]
 PRIVATE = ("extra_headers", "extra_query")  # parameters that may hold a key, so no file has them

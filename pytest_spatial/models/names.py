@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.loading import load_object
-from pytest_spatial.core.secret import Secret
+from pytest_spatial.core.system.loading import load_object
+from pytest_spatial.core.system.secret import Secret
 from pytest_spatial.models.adapter import Adapter, private
-from pytest_spatial.models.anthropic import Messages
-from pytest_spatial.models.clouds import Bedrock, vertex
-from pytest_spatial.models.google import GenerateContent
-from pytest_spatial.models.hf import Transformers
-from pytest_spatial.models.openai import OpenAI
-from pytest_spatial.models.python import PythonCallable
+from pytest_spatial.models.providers.anthropic import Messages
+from pytest_spatial.models.providers.clouds import Bedrock, vertex
+from pytest_spatial.models.providers.google import GenerateContent
+from pytest_spatial.models.providers.hf import Transformers
+from pytest_spatial.models.providers.openai import OpenAI
+from pytest_spatial.models.providers.python import PythonCallable
 
 _ADAPTERS: dict[str, Callable[..., Adapter]] = {
     "openai": OpenAI,

@@ -4,8 +4,8 @@ from collections.abc import Generator
 
 import pytest
 
-from pytest_spatial.engine.batching import in_batches
-from pytest_spatial.engine.session import Session
+from pytest_spatial.engine.drivers.batch import in_batches
+from pytest_spatial.engine.run.session import Session
 from pytest_spatial.plugin.collection import SEARCH, case_of
 from pytest_spatial.plugin.internals import definitions, override, will_skip
 

@@ -9,10 +9,10 @@ from pytest_spatial.core.benchmark import Benchmark
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.text import printable
-from pytest_spatial.engine.choosing import Chooser
-from pytest_spatial.engine.gc_tuning import fewer_collections
-from pytest_spatial.engine.plan import check_spending, plan_lines
-from pytest_spatial.engine.session import Session
+from pytest_spatial.engine.plan.forecast import check_spending, plan_lines
+from pytest_spatial.engine.run.process import fewer_collections
+from pytest_spatial.engine.run.session import Session
+from pytest_spatial.engine.selection.choosing import Chooser
 from pytest_spatial.plugin.internals import definitions, override
 
 FIXTURE = "_spatial_job"
@@ -85,7 +85,7 @@ class Collector:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if self._session.settings.plan:
-            self._session.board.say("\n".join(["", *plan_lines(self._session, self._cases)]))
+            self._session.log.say("\n".join(["", *plan_lines(self._session, self._cases)]))
             session.items[:] = []
         elif not (session.config.option.collectonly or session.testsfailed):
             with usage_errors():

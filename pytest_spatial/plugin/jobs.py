@@ -14,11 +14,11 @@ from pytest_spatial.core.errors import CallError, NoAnswer
 from pytest_spatial.core.llm import LLM, Prompt, Reply
 from pytest_spatial.core.text import slug
 from pytest_spatial.core.values import digest
-from pytest_spatial.engine.attempt import Attempt, Transcript
-from pytest_spatial.engine.phases import grade, measure, solve
-from pytest_spatial.engine.records import record
-from pytest_spatial.engine.session import Session
-from pytest_spatial.models.cassette import Cassette
+from pytest_spatial.engine.case.attempt import Attempt, Transcript
+from pytest_spatial.engine.case.phases import grade, measure, solve
+from pytest_spatial.engine.case.records import record
+from pytest_spatial.engine.run.session import Session
+from pytest_spatial.models.cassettes.cassette import Cassette
 
 NO_DEMO = "no model is named, and no demo is recorded for this: use --spatial-model"
 

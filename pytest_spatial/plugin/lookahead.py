@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from pytest_spatial.core.errors import STOPPED, Halt
-from pytest_spatial.engine.session import WINDOW, Session
+from pytest_spatial.engine.run.session import WINDOW, Session
 from pytest_spatial.plugin.collection import FIXTURE, case_of
 from pytest_spatial.plugin.internals import definitions, override, will_skip
 from pytest_spatial.plugin.jobs import Job
@@ -62,7 +62,7 @@ class LookAhead:
         # Scanning goes on during the wait, since an xdist worker's queue can grow.
         while not wait([job.ahead], patience := 0.02 if waited < 0.1 else 0.2).done:
             waited += patience
-            if not session.books and session.models.stopped.is_set():
+            if not session.state and session.models.stopped.is_set():
                 raise Halt(STOPPED)  # the controller waits for calls in flight
             slow = job.went_live or overrides or _grades_ahead(job) or waited > _LONGEST_REPLAY
             if slow and len(self._started) * 8 <= size * 7:
@@ -106,7 +106,7 @@ class LookAhead:
 
     def _upcoming(self, item: pytest.Item) -> list[pytest.Item]:
         size = window(self._session, item.config)
-        if not self._session.books:
+        if not self._session.state:
             from pytest_spatial.plugin.xdist.scheduler import worker_queue
 
             self._worker_queue = self._worker_queue or worker_queue(item.session)

@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from pytest_spatial.engine.options import OPTIONS
+from pytest_spatial.engine.settings.options import OPTIONS
 
 _INI_TYPES: dict[str, Any] = {"list": "linelist", "flag": "bool", "int": "int", "float": "float"}
 

@@ -12,12 +12,12 @@ import pytest
 from pytest_spatial.core.benchmark import MISSED, Record
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import CallError, Halt, NoAnswer, Pending
-from pytest_spatial.core.files import relative
-from pytest_spatial.engine.session import Session
+from pytest_spatial.core.system.files import relative
+from pytest_spatial.engine.run.session import Session
 from pytest_spatial.plugin.collection import case_of
 from pytest_spatial.plugin.jobs import Job, WrongAnswer
 from pytest_spatial.plugin.lookahead import LookAhead
-from pytest_spatial.results.explain import explain, reason
+from pytest_spatial.results.text.explain import explain, reason
 
 HALTED = "pytest-spatial stopped the run"
 SEE_TABLE = "the run was stopped; the reason is under the table"
@@ -89,7 +89,7 @@ class Runner:
         if error and record and record["outcome"] == "error" and not ours:
             news["bug"] = _signature(error)
         # Attributes of a report reach the xdist controller.
-        report.spatial = news if self._session.books else json.dumps(news)  # type: ignore[attr-defined]
+        report.spatial = news if self._session.state else json.dumps(news)  # type: ignore[attr-defined]
         return report
 
     def _show(

@@ -8,22 +8,22 @@ import pytest
 
 from pytest_spatial.core.benchmark import MISSED
 from pytest_spatial.core.text import show_settings
-from pytest_spatial.engine.ending import Ending, end_run, was_used
-from pytest_spatial.engine.output import GATE, TABLE, sections
-from pytest_spatial.engine.session import Books
-from pytest_spatial.engine.settings import Settings
+from pytest_spatial.engine.run.ending import Ending, end_run, was_used
+from pytest_spatial.engine.run.output import GATE, TABLE, sections
+from pytest_spatial.engine.run.session import RunState
+from pytest_spatial.engine.settings.checked import Settings
 from pytest_spatial.plugin.internals import add_junit_properties
 from pytest_spatial.plugin.options import is_typed
-from pytest_spatial.results.explain import explain
-from pytest_spatial.results.file import Results, transcript
-from pytest_spatial.results.layout import one_line
+from pytest_spatial.results.file.format import Results, transcript
+from pytest_spatial.results.text.explain import explain
+from pytest_spatial.results.text.layout import one_line
 
 OUTPUTS = ("json", "html", "baseline", "min-accuracy", "accept", "stale")  # of a whole run
 
 
 class Reporter:
-    def __init__(self, settings: Settings, books: Books) -> None:
-        self._settings, self._books = settings, books
+    def __init__(self, settings: Settings, state: RunState) -> None:
+        self._settings, self._state = settings, state
         self._fault: str | None = None
         self._bugs: dict[str, str] = {}  # the first case that met each
         self._ending: Ending | None = None
@@ -42,10 +42,10 @@ class Reporter:
         # Taken off the report, which pytest keeps to the end of the run.
         if news := vars(report).pop("spatial", None):
             news = json.loads(news) if isinstance(news, str) else news
-            self._books.board.replayed(news["replayed"])
-            self._books.board.waiting_tests += "pending" in news
+            self._state.log.replayed(news["replayed"])
+            self._state.log.waiting_tests += "pending" in news
             if news["is_case"]:
-                self._books.board.add(report.nodeid, news["case"])
+                self._state.log.add(report.nodeid, news["case"])
             if "bug" in news and report.failed:
                 first = self._bugs.setdefault(news["bug"], report.nodeid)
                 if first != report.nodeid:
@@ -58,13 +58,13 @@ class Reporter:
         listing = any(config.getoption(name) for name in ("collectonly", "setuponly", "setupplan"))
         if listing or settings.plan or exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
-        board = self._books.board
-        if not (board.selected or board.whole_run or board.hunts):
+        log = self._state.log
+        if not (log.selected or log.whole_run or log.hunts):
             settings = _as_typed(settings, config)
         # A run that broke early must not leave an older file as its results.
         broke = exitstatus and (settings.json or settings.html)
-        if was_used(self._books) or settings.gate or settings.stale or broke:
-            self._ending = end_run(settings, self._books, session.exitstatus, self._fault)
+        if was_used(self._state) or settings.gate or settings.stale or broke:
+            self._ending = end_run(settings, self._state, session.exitstatus, self._fault)
             session.exitstatus = self._ending.exit_code
             add_junit_properties(config, _properties(self._ending.results))
 
@@ -83,7 +83,7 @@ class Reporter:
                 whole = {**case, "transcript": transcript(case)}
                 terminalreporter.line(explain(whole, self._settings.arguments))
         for title, lines in sections(self._ending, self._settings, verbose):
-            if title == TABLE and not was_used(self._books):
+            if title == TABLE and not was_used(self._state):
                 continue
             terminalreporter.section(title)
             for line in lines:

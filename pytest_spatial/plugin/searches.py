@@ -11,13 +11,13 @@ import pytest
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import IN_A_BATCH, Halt
 from pytest_spatial.core.text import printable
-from pytest_spatial.engine.pool import Pool
-from pytest_spatial.engine.session import Session
+from pytest_spatial.engine.run.pool import Pool
+from pytest_spatial.engine.run.session import Session
 from pytest_spatial.plugin.collection import SEARCH, case_of
 from pytest_spatial.plugin.internals import definitions, override, will_skip
 from pytest_spatial.plugin.jobs import NO_DEMO
 from pytest_spatial.plugin.outcomes import HALTED, SEE_TABLE, command_line_id
-from pytest_spatial.results.explain import explain_hunt
+from pytest_spatial.results.text.explain import explain_hunt
 
 Search = Callable[[pytest.FixtureRequest, Case, dict[str, Any]], None]  # takes the user's fixtures
 _SIDE_BY_SIDE = 64  # searches
@@ -29,7 +29,7 @@ class Hunts:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        from pytest_spatial.engine.hunt import search_label
+        from pytest_spatial.engine.drivers.hunt import search_label
 
         kept: dict[object, pytest.Item] = {}
         for item in items:
@@ -41,7 +41,7 @@ class Hunts:
         items[:] = kept.values()
 
     def _hunt(self, request: pytest.FixtureRequest, case: Case, own: dict[str, Any]) -> None:
-        from pytest_spatial.engine.hunt import hunt
+        from pytest_spatial.engine.drivers.hunt import hunt
 
         session = self._session
         if "llm" not in own and case.uses_model and not session.settings.models:
@@ -76,7 +76,7 @@ class Horizons:
 
     def _search(self, request: pytest.FixtureRequest, start: Case, own: dict[str, Any]) -> None:
         # A search waits for each round, so the others start now. A worker knows only its own.
-        for item in request.session.items if self._session.books and not own else ():
+        for item in request.session.items if self._session.state and not own else ():
             if item in self._shareable and item not in self._started:
                 self._started[item] = self._pool.submit(partial(self._find, item, {}))
         started = self._started.get(request.node)
@@ -87,7 +87,7 @@ class Horizons:
         _fail_on(error, request, self._session)
 
     def _find(self, item: pytest.Item, own: dict[str, Any]) -> str | None:
-        from pytest_spatial.engine.horizon import find_horizon
+        from pytest_spatial.engine.drivers.horizon import find_horizon
 
         test = command_line_id(item, self._session.settings.start).partition("[horizon-")[0]
         return find_horizon(self._session, item.stash[SEARCH], lambda c: f"{test}[{c.id}]", own)

@@ -7,8 +7,8 @@ from typing import TextIO
 
 import pytest
 
-from pytest_spatial.engine.progress import showing_progress
-from pytest_spatial.engine.session import Books
+from pytest_spatial.engine.run.progress import showing_progress
+from pytest_spatial.engine.run.session import RunState
 
 # Make sure of a line below, write there, and put the cursor back where pytest left it.
 _DRAW = "\x1bD\x1bM\x1b7\x1bD\r{}\x1b[K\x1b8"
@@ -18,8 +18,8 @@ _ERASE = "\x1b[J"
 class StatusLine:
     _out: TextIO
 
-    def __init__(self, books: Books) -> None:
-        self._books, self._shown, self._lock = books, "", threading.RLock()
+    def __init__(self, state: RunState) -> None:
+        self._state, self._shown, self._lock = state, "", threading.RLock()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
@@ -28,7 +28,7 @@ class StatusLine:
         # A copy, since pytest points the standard output at its capture while a case waits.
         with open(os.dup(1), "w") as self._out:
             try:
-                with showing_progress(self._books, self._draw):
+                with showing_progress(self._state, self._draw):
                     return (yield)
             finally:
                 self._draw("")

@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from pytest_spatial.core.errors import STOPPED
-from pytest_spatial.engine.session import Session
+from pytest_spatial.engine.run.session import Session
 
 
 class Stopper:

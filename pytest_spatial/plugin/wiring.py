@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.files import relative
-from pytest_spatial.engine.session import Session, open_session
-from pytest_spatial.engine.settings import Settings, read_settings
+from pytest_spatial.core.system.files import relative
+from pytest_spatial.engine.run.session import Session, open_session
+from pytest_spatial.engine.settings.checked import Settings, read_settings
 from pytest_spatial.plugin import CHANNEL, options
 from pytest_spatial.plugin.blanking import Blanker
 from pytest_spatial.plugin.collection import Collector, usage_errors
@@ -39,19 +39,19 @@ def start(config: pytest.Config) -> Plugin:
             session = worker_session(settings, config.stash[CHANNEL], orphaned)
         else:
             session = open_session(settings, partial(_write, config))
-            if settings.gate and session.books and options.is_typed(config, "baseline"):
-                _ = session.books.board.baseline  # a bad one is refused before collection
+            if settings.gate and session.state and options.is_typed(config, "baseline"):
+                _ = session.state.log.baseline  # a bad one is refused before collection
     plugin = Plugin(session, Collector(session), Runner(session))
     parts = [plugin.collector, plugin.runner, Blanker(), Stopper(session, config, orphaned)]
-    if session.books:
-        parts.append(Reporter(settings, session.books))
+    if session.state:
+        parts.append(Reporter(settings, session.state))
     terminal = config.pluginmanager.get_plugin("terminalreporter")
     # A test's own output would land on the status line without capture, and so would pdb.
     quiet = config.getoption("capture") != "no" and not config.getoption("usepdb")
-    if session.books and quiet and terminal and terminal.isatty():
+    if session.state and quiet and terminal and terminal.isatty():
         from pytest_spatial.plugin.status_line import StatusLine
 
-        parts.append(StatusLine(session.books))
+        parts.append(StatusLine(session.state))
     if settings.batch:
         from pytest_spatial.plugin.batches import Batches
 

@@ -8,16 +8,16 @@ from statistics import fmean
 import pytest
 
 from pytest_spatial import evaluate, maze, maze_compositional, maze_sequential, pathplan
-from pytest_spatial.benchmarks.grids import linked
-from pytest_spatial.benchmarks.maze import twins
-from pytest_spatial.benchmarks.maze.estimates import estimates
 from pytest_spatial.benchmarks.maze.oracle import survey
-from pytest_spatial.benchmarks.maze.probe_oracle import measured
-from pytest_spatial.benchmarks.pathplan.episodes import Route
+from pytest_spatial.benchmarks.maze.probes import twins
+from pytest_spatial.benchmarks.maze.probes.estimates import estimates
+from pytest_spatial.benchmarks.maze.probes.oracle import measured
+from pytest_spatial.benchmarks.pathplan.learning.episodes import Route
 from pytest_spatial.benchmarks.pathplan.oracle import solve
 from pytest_spatial.benchmarks.pathplan.problems import Maze
 from pytest_spatial.benchmarks.pathplan.wording import ONLY_SHORTEST
-from pytest_spatial.benchmarks.raster import LARGEST
+from pytest_spatial.benchmarks.shared.grids import linked
+from pytest_spatial.benchmarks.shared.raster import LARGEST
 from pytest_spatial.core.cells import manhattan
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.llm import text_of

@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_spatial import stepgame
-from pytest_spatial.engine.shrinking import smallest_failure
+from pytest_spatial.engine.drivers.shrinking import smallest_failure
 
 
 def hunt(condition, seed):

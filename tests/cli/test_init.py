@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pytest_spatial.core import installation
+from pytest_spatial.core.system import installation
 
 ROOT = Path(__file__).parent.parent.parent
 WORKFLOW = ".github/workflows/spatial.yml"

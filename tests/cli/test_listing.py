@@ -5,7 +5,7 @@ from importlib.metadata import version
 import pytest
 
 from pytest_spatial import evaluate, stepgame
-from pytest_spatial.engine.catalogue import find_benchmark, installed
+from pytest_spatial.engine.selection.catalogue import find_benchmark, installed
 
 
 def test_version(cli):

@@ -6,7 +6,7 @@ import zlib
 import pytest
 
 from pytest_spatial import evaluate, stepgame
-from pytest_spatial.results.portable import portable
+from pytest_spatial.results.file.portable import portable
 
 MINE = """
 import dataclasses, pytest

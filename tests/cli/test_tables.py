@@ -11,7 +11,7 @@ from pytest_spatial import Benchmark, Score, stepgame
 from pytest_spatial.data import rows as files
 from pytest_spatial.data.delimited import value_of
 from pytest_spatial.data.problems import audit, read_items
-from pytest_spatial.engine.catalogue import find_benchmark, installed
+from pytest_spatial.engine.selection.catalogue import find_benchmark, installed
 
 STORY = ("P sits above M.", "M lies east of Q.")
 ASKED = "Where is Q relative to P?"

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_spatial import evaluate, stepgame, together
-from pytest_spatial.engine import batching
+from pytest_spatial.engine.drivers import batch as batching
 from pytest_spatial.models.batches import apis, collecting
 from tests.support.batch_server import BatchServer
 from tests.support.server import error

@@ -9,7 +9,7 @@ import pandas
 import pytest
 
 from pytest_spatial import evaluate, load, stepgame
-from pytest_spatial.engine.catalogue import installed
+from pytest_spatial.engine.selection.catalogue import installed
 from tests.support.stepgame import right_answer, wrong_answer
 
 SUITES = Path(__file__).parents[2] / "suites"

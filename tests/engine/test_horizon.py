@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_spatial import Reply, evaluate, load
-from pytest_spatial.results.curve import Curves, Fit
+from pytest_spatial.results.stats.curve import Curves, Fit
 from tests.support.ladder import breaking_at, ladder
 from tests.support.server import error
 

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from pytest_spatial import evaluate, load
-from pytest_spatial.engine import board
+from pytest_spatial.engine.run import log as board
 from tests.benchmarks.robot.support import fenced, seeker
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from pytest_spatial import evaluate
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.engine.settings import read_settings
+from pytest_spatial.engine.settings.checked import read_settings
 from pytest_spatial.models.adapter import Adapter
-from pytest_spatial.models.hf import Transformers
+from pytest_spatial.models.providers.hf import Transformers
 from tests.support.server import Raw, Server, wire
 
 RUN = {"strategy": "base", "set": {"k": 2}, "items": 4, "trials": 1}
@@ -234,7 +234,9 @@ def test_a_newer_revision_in_the_hub_s_cache_is_other_weights(monkeypatch):
         gate = {"min_accuracy": 0, "allow_inconclusive": True}
         return run("hf/org/tiny", record=record, **gate).exit_code
 
-    monkeypatch.setattr("pytest_spatial.models.hf.loading.require_extra", lambda name: None)
+    monkeypatch.setattr(
+        "pytest_spatial.models.providers.hf.loading.require_extra", lambda name: None
+    )
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(Path("hub").resolve()))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     steps = [("a" * 40, "new"), ("a" * 40, "none"), ("b" * 40, "none")]

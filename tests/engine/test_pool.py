@@ -3,8 +3,8 @@ import threading
 import pytest
 
 from pytest_spatial.core.errors import Halt
-from pytest_spatial.engine.pool import Pool
-from pytest_spatial.models.ledger import LocalLedger
+from pytest_spatial.engine.run.pool import Pool
+from pytest_spatial.models.spending.ledger import LocalLedger
 
 
 def test_work_overlaps_and_the_window_bounds_what_is_taken():

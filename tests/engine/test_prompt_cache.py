@@ -9,9 +9,10 @@ import PIL.Image
 import pytest
 
 from pytest_spatial import Image, evaluate
-from pytest_spatial.benchmarks.prompting import few_shot
-from pytest_spatial.models import prompt_cache, sender
+from pytest_spatial.benchmarks.shared.prompting import few_shot
+from pytest_spatial.models.calls import sender
 from pytest_spatial.models.names import adapter_for
+from pytest_spatial.models.providers import prompt_cache
 from tests.support.server import Raw, error, stream, wire
 
 CLAUDE = "claude-opus-5-5"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pytest_spatial import evaluate
-from pytest_spatial.models import sender
+from pytest_spatial.models.calls import sender
 from tests.support.server import Raw, error
 
 RUN = {"strategy": "base", "set": {"k": 2}, "trials": 1, "concurrency": 1}

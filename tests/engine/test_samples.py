@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_spatial import evaluate
-from pytest_spatial.results.samples import majority, pass_at
+from pytest_spatial.results.stats.samples import majority, pass_at
 from tests.support.ladder import ladder
 
 SMALL = {"items": 2, "trials": 1}

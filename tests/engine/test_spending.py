@@ -8,8 +8,8 @@ import pytest
 
 from pytest_spatial import evaluate
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.models import sender
-from pytest_spatial.results.spending import merge_spending
+from pytest_spatial.models.calls import sender
+from pytest_spatial.results.text.spending import merge_spending
 from tests.support.server import Raw, error, wire
 
 RUN = {"strategy": "base", "set": {"k": 2}, "items": 10, "trials": 1}

@@ -14,9 +14,9 @@ from pytest_spatial import (
     stepgame,
     tasks,
 )
-from pytest_spatial.benchmarks.stepgame.relations import OFFSETS
+from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS
 from pytest_spatial.core.strategies import strategy_of
-from pytest_spatial.engine.catalogue import find_benchmark, installed
+from pytest_spatial.engine.selection.catalogue import find_benchmark, installed
 
 ONE_CALL = [
     (name, strategy)

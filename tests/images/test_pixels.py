@@ -10,7 +10,7 @@ from pytest_spatial import Image, maze, pathplan
 from pytest_spatial.benchmarks.maze import images as maze_images
 from pytest_spatial.benchmarks.maze.oracle import survey
 from pytest_spatial.benchmarks.pathplan import images as grid_images
-from pytest_spatial.benchmarks.raster import LARGEST, Board
+from pytest_spatial.benchmarks.shared.raster import LARGEST, Board
 from pytest_spatial.core.values import digest
 
 SIZES = range(3, LARGEST + 1)

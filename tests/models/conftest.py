@@ -3,11 +3,11 @@ import threading
 import pytest
 
 from pytest_spatial.core.llm import Request, as_messages
-from pytest_spatial.models import sender
-from pytest_spatial.models.cassette import Cassette, Models
-from pytest_spatial.models.ledger import LocalLedger
+from pytest_spatial.models.calls import sender
+from pytest_spatial.models.cassettes.cassette import Cassette, Models
+from pytest_spatial.models.cassettes.store import LocalStore
 from pytest_spatial.models.names import adapter_for
-from pytest_spatial.models.store import LocalStore
+from pytest_spatial.models.spending.ledger import LocalLedger
 
 
 @pytest.fixture(autouse=True)

@@ -2,11 +2,11 @@ import PIL.Image
 import pytest
 
 from pytest_spatial.core.images import Image
-from pytest_spatial.models.account import Account, Quote
-from pytest_spatial.models.meter import quote_for
-from pytest_spatial.models.parts import Inline
-from pytest_spatial.models.prices import Price
-from pytest_spatial.models.usage import Usage
+from pytest_spatial.models.calls.parts import Inline
+from pytest_spatial.models.spending.account import Account, Quote
+from pytest_spatial.models.spending.meter import quote_for
+from pytest_spatial.models.spending.prices import Price
+from pytest_spatial.models.spending.usage import Usage
 from tests.support.spending import draw, simulate
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from pytest_spatial import Reply
 from pytest_spatial.core.errors import BadInput, CallError, Halt, Overflow
-from pytest_spatial.models import sender
+from pytest_spatial.models.calls import sender
 from pytest_spatial.models.names import adapter_for, full_name
 from tests.support.server import Raw, error
 

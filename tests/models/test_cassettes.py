@@ -6,7 +6,7 @@ from vcr.serializers import jsonserializer
 
 from pytest_spatial.core.errors import CallError, Halt
 from pytest_spatial.core.text import slug
-from pytest_spatial.models.cassette import Miss
+from pytest_spatial.models.cassettes.cassette import Miss
 from tests.support.server import Server
 
 GPT = "openai/gpt-4"
@@ -71,7 +71,7 @@ def test_recording_afresh_replaces_only_its_own_calls(ask):
 
 def test_a_journal_that_a_kill_left_unfinished_is_resumed(ask, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("pytest_spatial.models.store.LocalStore.fold", lambda *_: None)
+        patch.setattr("pytest_spatial.models.cassettes.store.LocalStore.fold", lambda *_: None)
         ask(GPT, "a", "b", "c")
     journal = ask.path.with_suffix(".journal")
     journal.write_bytes(journal.read_bytes()[:-20])
@@ -116,7 +116,7 @@ def test_a_full_disk_spares_the_good_recording_and_the_new_reply(ask, monkeypatc
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("pytest_spatial.core.files._write", full)
+        patch.setattr("pytest_spatial.core.system.files._write", full)
         ask(GPT, "b")
     assert "case.json: No space left on device" in ask.notes[0]
     assert ask.path.read_text() == good

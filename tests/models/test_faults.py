@@ -7,11 +7,11 @@ import pytest
 
 from pytest_spatial import Reply
 from pytest_spatial.core.errors import CallError, Halt, Overflow
-from pytest_spatial.models import sender
-from pytest_spatial.models.cassette import Miss
-from pytest_spatial.models.faults import Fault, classify, http_failure
-from pytest_spatial.models.finish import FINISH_REASONS
-from pytest_spatial.models.usage import output_limit
+from pytest_spatial.models.calls import sender
+from pytest_spatial.models.calls.faults import Fault, classify, http_failure
+from pytest_spatial.models.calls.finish import FINISH_REASONS
+from pytest_spatial.models.cassettes.cassette import Miss
+from pytest_spatial.models.spending.usage import output_limit
 from tests.support.server import Raw, error
 
 GPT, CLAUDE, GEMINI = SDKS = ["openai/x", "anthropic/claude-x", "google/gemini-x"]

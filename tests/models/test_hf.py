@@ -10,9 +10,9 @@ import pytest
 from pytest_spatial.core.errors import CallError, Halt
 from pytest_spatial.core.images import Image
 from pytest_spatial.core.llm import as_messages
-from pytest_spatial.models.hf import batching, loading, rows
+from pytest_spatial.models.calls.sender import Sender
 from pytest_spatial.models.names import adapter_for
-from pytest_spatial.models.sender import Sender
+from pytest_spatial.models.providers.hf import batching, loading, rows
 
 PROMPTS = ["north", "south of the river", "east and then west", "up", "a b c d e f g", "down!"]
 TEMPLATE = (

@@ -4,9 +4,9 @@ import pytest
 
 from pytest_spatial.core.errors import Halt, Overflow
 from pytest_spatial.core.images import Image
-from pytest_spatial.models.hf.generation import generate
-from pytest_spatial.models.hf.rows import row_of
 from pytest_spatial.models.names import adapter_for
+from pytest_spatial.models.providers.hf.generation import generate
+from pytest_spatial.models.providers.hf.rows import row_of
 
 SMALL = {
     "suite": "stepgame",

@@ -10,7 +10,7 @@ import pytest
 
 from pytest_spatial import Reply
 from pytest_spatial.core.errors import CallError, Halt
-from pytest_spatial.models import clouds
+from pytest_spatial.models.providers import clouds
 from tests.models.support import LEFT, sent
 from tests.support.server import Raw, error, stream, wire
 

@@ -14,7 +14,7 @@ import time
 from collections import Counter
 
 from pytest_spatial import evaluate
-from pytest_spatial.engine import batching
+from pytest_spatial.engine.drivers import batch as batching
 from pytest_spatial.models.batches import collecting
 from tests.support.batch_server import BatchServer
 from tests.support.stepgame import knowing

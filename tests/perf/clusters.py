@@ -9,7 +9,7 @@ from statistics import fmean
 from pytest_spatial import robot
 from pytest_spatial.benchmarks.robot import prompts
 from pytest_spatial.core.values import digest
-from pytest_spatial.results.gate import Rules, judge
+from pytest_spatial.results.gate.judge import Rules, judge
 from tests.benchmarks.robot.support import generated
 from tests.results.runs import case, results
 

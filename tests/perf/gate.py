@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy
 
-from pytest_spatial.results.gate import Rules, judge, problems_needed
+from pytest_spatial.results.gate.judge import Rules, judge, problems_needed
 from tests.results.runs import case
 
 SIZES = (30, 100, 300, 1000)

@@ -5,7 +5,7 @@ import random
 import sys
 from statistics import fmean
 
-from pytest_spatial.results.curve import Curves, Fit
+from pytest_spatial.results.stats.curve import Curves, Fit
 
 LOW, HIGH, CASES = 1, 1000, 150
 # Each gives the share of the way from chance to 1, from size over horizon and a steepness.

@@ -10,10 +10,10 @@ from dataclasses import replace
 from statistics import fmean, median
 
 from pytest_spatial import locate
-from pytest_spatial.benchmarks.robot.locating.oracle import truth
-from pytest_spatial.benchmarks.robot.locating.reckoning import rays, triangulate
-from pytest_spatial.benchmarks.robot.locating.strategies import estimate
-from pytest_spatial.benchmarks.robot.locating.voxels import voxel_at
+from pytest_spatial.benchmarks.locate.oracle import truth
+from pytest_spatial.benchmarks.locate.reckoning import rays, triangulate
+from pytest_spatial.benchmarks.locate.strategies import estimate
+from pytest_spatial.benchmarks.locate.voxels import voxel_at
 from pytest_spatial.benchmarks.robot.office import Pose
 from pytest_spatial.core.errors import Unsolvable
 from tests.perf.shortcuts import classifiers, problems, report

@@ -7,7 +7,7 @@ import networkx
 
 from pytest_spatial import maze, maze_compositional, maze_sequential
 from pytest_spatial.benchmarks.maze.oracle import survey
-from pytest_spatial.benchmarks.maze.probe_oracle import measured
+from pytest_spatial.benchmarks.maze.probes.oracle import measured
 from pytest_spatial.core.case import Case
 
 for endpoints in ("corners", "random"):

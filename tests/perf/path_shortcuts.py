@@ -11,11 +11,11 @@ from statistics import fmean
 from sklearn.feature_extraction import DictVectorizer
 
 from pytest_spatial import maze, pathplan
-from pytest_spatial.benchmarks import walkers
-from pytest_spatial.benchmarks.grids import flood, linked
 from pytest_spatial.benchmarks.maze.oracle import survey
 from pytest_spatial.benchmarks.pathplan.grid import MOVES
 from pytest_spatial.benchmarks.pathplan.oracle import solve
+from pytest_spatial.benchmarks.shared import walkers
+from pytest_spatial.benchmarks.shared.grids import flood, linked
 from pytest_spatial.core.cells import manhattan
 from tests.perf.shortcuts import PROBLEMS, classifiers, problems, report
 

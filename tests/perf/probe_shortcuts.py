@@ -6,10 +6,10 @@ import sys
 from statistics import fmean
 
 from pytest_spatial import maze_compositional, maze_sequential
-from pytest_spatial.benchmarks import walkers
-from pytest_spatial.benchmarks.grids import linked
 from pytest_spatial.benchmarks.maze.oracle import survey
-from pytest_spatial.benchmarks.maze.probe_oracle import measured
+from pytest_spatial.benchmarks.maze.probes.oracle import measured
+from pytest_spatial.benchmarks.shared import walkers
+from pytest_spatial.benchmarks.shared.grids import linked
 from pytest_spatial.core.cells import manhattan
 from tests.perf.path_shortcuts import in_order, through
 from tests.perf.shortcuts import PROBLEMS, held_out, problems, report

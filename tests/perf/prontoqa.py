@@ -6,8 +6,8 @@ import time
 
 from pytest_spatial import NoAnswer, Reply, prontoqa
 from pytest_spatial.benchmarks.prontoqa import prompts
-from pytest_spatial.benchmarks.prontoqa.metrics import check
 from pytest_spatial.benchmarks.prontoqa.problems import Problem, generate
+from pytest_spatial.benchmarks.prontoqa.proof.metrics import check
 from pytest_spatial.benchmarks.prontoqa.strategies import METHODS
 
 PROBLEM = Problem("Florps are zubs. Zubs are not sour. Mia is a florp.", "Mia is sour.")

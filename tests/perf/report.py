@@ -16,7 +16,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from pytest_spatial.results.file import write_results
+from pytest_spatial.results.file.format import write_results
 from tests.results.html.support import launch, results_of, stepgame_cases
 
 MODELS = {"a": 0.9, "b": 0.7, "c": 0.68, "d": 0.5, "e": 0.2}

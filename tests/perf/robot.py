@@ -10,7 +10,7 @@ import time
 from statistics import fmean
 
 from pytest_spatial import locate, robot
-from pytest_spatial.benchmarks.robot.episode import run_episode
+from pytest_spatial.benchmarks.robot.simulation.episode import run_episode
 from tests.benchmarks.robot.support import generated, seeker
 
 CIRCLE = """

@@ -10,7 +10,7 @@ from statistics import fmean
 
 from pytest_spatial import stepgame
 from pytest_spatial.benchmarks.stepgame.oracle import solve
-from pytest_spatial.benchmarks.stepgame.relations import OFFSETS, opposite, relation_at
+from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS, opposite, relation_at
 from tests.perf.shortcuts import held_out, problems, report
 
 

@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from pytest_spatial.results.explain import as_text, explain
+from pytest_spatial.results.text.explain import as_text, explain
 from tests.results.html.support import call, scored
 from tests.support.stepgame import right_answer, wrong_answer
 

@@ -1,10 +1,10 @@
 import pytest
 
 from pytest_spatial.core.errors import CallError, Halt
-from pytest_spatial.core.secret import Secret
+from pytest_spatial.core.system.secret import Secret
 from pytest_spatial.core.text import printable
 from pytest_spatial.models.names import adapter_for
-from pytest_spatial.results.layout import wrap
+from pytest_spatial.results.text.layout import wrap
 from tests.support.server import error
 
 KEY, PASSWORD, TOKEN, HEADER = "sk-zq81Key/zq82+zq83", "zq84pw", "zq85PathToken01", "zq86-header"

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.models.budget import parse_budget
+from pytest_spatial.models.spending.account import parse_budget
 
 RUN = {"suite": "stepgame", "model": "gpt-4", "strategy": "base", "set": "k=3", "trials": 1}
 

@@ -1,6 +1,6 @@
 """Results made of given scores."""
 
-from pytest_spatial.results.file import assemble
+from pytest_spatial.results.file.format import assemble
 
 
 def case(problem, score, strategy="cot", model="m", benchmark="b", trial=0, **fields):

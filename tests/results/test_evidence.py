@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from pytest_spatial import Benchmark, Score, evaluate, load, stepgame
-from pytest_spatial.results.evidence import prompt_id
-from pytest_spatial.results.gate import Rules, judge
+from pytest_spatial.results.file.evidence import prompt_id
+from pytest_spatial.results.gate.judge import Rules, judge
 from tests.results.runs import case, results
 from tests.support.stepgame import right_answer, wrong_answer
 

@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 
 from pytest_spatial.core.statistics import tango_bound
-from pytest_spatial.results.file import write_results
-from pytest_spatial.results.gate import Rules, judge
-from pytest_spatial.results.pairing import compare, holm, pair
+from pytest_spatial.results.file.format import write_results
+from pytest_spatial.results.gate.judge import Rules, judge
+from pytest_spatial.results.stats.pairing import compare, holm, pair
 from tests.results.runs import cases, results
 
 

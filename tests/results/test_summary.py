@@ -2,8 +2,8 @@ import pytest
 from scipy import stats
 
 from pytest_spatial.core.statistics import best_guess, wilson
-from pytest_spatial.results import terminal
-from pytest_spatial.results.file import compact, read_results, transcript, write_results
+from pytest_spatial.results.file.format import compact, read_results, transcript, write_results
+from pytest_spatial.results.text import terminal
 from tests.results.runs import case, results
 
 

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.items import Item
 from pytest_spatial.core.llm import Call, as_reply
-from pytest_spatial.engine import phases
+from pytest_spatial.engine.case import phases
 
 
 def run_case(

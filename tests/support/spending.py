@@ -7,10 +7,10 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
-from pytest_spatial.models.ledger import LocalLedger
-from pytest_spatial.models.meter import quote_for
-from pytest_spatial.models.prices import Price
-from pytest_spatial.models.usage import Usage
+from pytest_spatial.models.spending.ledger import LocalLedger
+from pytest_spatial.models.spending.meter import quote_for
+from pytest_spatial.models.spending.prices import Price
+from pytest_spatial.models.spending.usage import Usage
 
 PRICES = {"cheap": Price("openai/x", (0.1, 0.4)), "dear": Price("openai/y", (5, 30))}
 # A run's cases come in this order, so the cheap calls are first: (model, strategy, median reply).

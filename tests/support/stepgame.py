@@ -4,8 +4,8 @@ import re
 
 from pytest_spatial.benchmarks.stepgame.oracle import solve
 from pytest_spatial.benchmarks.stepgame.problems import Story
-from pytest_spatial.benchmarks.stepgame.relations import moved, relation_at
-from pytest_spatial.benchmarks.stepgame.sentences import read_sentence
+from pytest_spatial.benchmarks.stepgame.story.relations import moved, relation_at
+from pytest_spatial.benchmarks.stepgame.story.sentences import read_sentence
 
 
 def story_in(prompt):

@@ -9,17 +9,17 @@ from pytest_spatial.benchmarks.maze import (
     drawing,
     oracle,
     perception,
-    probe_oracle,
-    probes,
     problems,
     published,
     replies,
-    reuse,
     strategies,
 )
 from pytest_spatial.benchmarks.maze.formats import MAX_SIZE
-from pytest_spatial.benchmarks.maze.right_replies import right_reply
-from pytest_spatial.benchmarks.parsing import by_traits
+from pytest_spatial.benchmarks.maze.probes import oracle as probe_oracle
+from pytest_spatial.benchmarks.maze.probes import questions as probes
+from pytest_spatial.benchmarks.maze.probes import reuse
+from pytest_spatial.benchmarks.maze.strategies import right_reply
+from pytest_spatial.benchmarks.shared.parsing import by_traits
 from pytest_spatial.core.benchmark import Axis, Benchmark, Preset
 from pytest_spatial.core.items import Item
 from pytest_spatial.core.strategies import bundled

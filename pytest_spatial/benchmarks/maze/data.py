@@ -11,8 +11,8 @@ from typing import Any
 from pytest_spatial.benchmarks.maze import formats
 from pytest_spatial.benchmarks.maze.formats import MAX_SIZE
 from pytest_spatial.benchmarks.maze.oracle import solve
-from pytest_spatial.benchmarks.maze.probe_oracle import truths
-from pytest_spatial.benchmarks.maze.probes import (
+from pytest_spatial.benchmarks.maze.probes.oracle import truths
+from pytest_spatial.benchmarks.maze.probes.questions import (
     Probe,
     Question,
     corner_questions,

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from pytest_spatial.benchmarks.grids import shortest_path
 from pytest_spatial.benchmarks.maze.formats import Layout, characters, show_cell
 from pytest_spatial.benchmarks.maze.oracle import as_path, solve, survey
-from pytest_spatial.benchmarks.maze.probe_oracle import Verdicts, truths
-from pytest_spatial.benchmarks.maze.probes import Probe
+from pytest_spatial.benchmarks.maze.probes.oracle import Verdicts, truths
+from pytest_spatial.benchmarks.maze.probes.questions import Probe
 from pytest_spatial.benchmarks.maze.problems import Maze
-from pytest_spatial.benchmarks.sketch import CELL_SCALE, Board
+from pytest_spatial.benchmarks.shared.grids import shortest_path
+from pytest_spatial.benchmarks.shared.sketch import CELL_SCALE, Board
 from pytest_spatial.core.cells import Cell
 from pytest_spatial.core.figures import Picture, Shape
 from pytest_spatial.core.text import count

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pytest_spatial.benchmarks.grids import Edge
+from pytest_spatial.benchmarks.shared.grids import Edge
 from pytest_spatial.core.cells import Cell, manhattan
 from pytest_spatial.core.errors import Unreadable
 from pytest_spatial.core.text import shorten

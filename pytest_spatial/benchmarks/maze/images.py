@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from pytest_spatial.benchmarks.maze.oracle import survey
 from pytest_spatial.benchmarks.maze.problems import Maze, walls
-from pytest_spatial.benchmarks.raster import NUMBERS, Board
+from pytest_spatial.benchmarks.shared.raster import NUMBERS, Board
 from pytest_spatial.core.cells import Cell
 from pytest_spatial.core.images import Image
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from pytest_spatial.benchmarks.grids import distances, graph, shortest_path
 from pytest_spatial.benchmarks.maze.formats import Layout, read_tokens, show_cell
 from pytest_spatial.benchmarks.maze.problems import Maze
+from pytest_spatial.benchmarks.shared.grids import distances, graph, shortest_path
 from pytest_spatial.core.benchmark import Score
 from pytest_spatial.core.cells import Cell, manhattan
 from pytest_spatial.core.errors import Unsolvable

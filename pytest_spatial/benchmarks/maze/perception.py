@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_spatial.benchmarks.grids import Edge, distances, graph, shortest_path
 from pytest_spatial.benchmarks.maze.formats import MAX_SIZE, show_cell
 from pytest_spatial.benchmarks.maze.images import standing
 from pytest_spatial.benchmarks.maze.oracle import survey
-from pytest_spatial.benchmarks.maze.probe_oracle import Verdicts
-from pytest_spatial.benchmarks.maze.probes import Probe
+from pytest_spatial.benchmarks.maze.probes.oracle import Verdicts
+from pytest_spatial.benchmarks.maze.probes.questions import Probe
 from pytest_spatial.benchmarks.maze.problems import Maze, walls
+from pytest_spatial.benchmarks.shared.grids import Edge, distances, graph, shortest_path
 from pytest_spatial.core.cells import Cell, manhattan
 from pytest_spatial.core.errors import NoAnswer
 from pytest_spatial.core.llm import Call, Reply

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Annotated, Literal
 
-from pytest_spatial.benchmarks.grids import Edge, neighbours
 from pytest_spatial.benchmarks.maze.formats import MAX_SIZE, Layout, write_tokens
-from pytest_spatial.benchmarks.winding import Course, Form, braid, hardest, require_defaults
+from pytest_spatial.benchmarks.shared.grids import Edge, neighbours
+from pytest_spatial.benchmarks.shared.winding import Course, Form, braid, hardest, require_defaults
 from pytest_spatial.core.cells import Cell
 from pytest_spatial.core.parameters import Between
 from pytest_spatial.data.attachments import Attachment

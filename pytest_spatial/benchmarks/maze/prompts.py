@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Literal
 
-from pytest_spatial.benchmarks.grids import distances
 from pytest_spatial.benchmarks.maze import images
 from pytest_spatial.benchmarks.maze.formats import (
     Layout,
@@ -17,9 +16,10 @@ from pytest_spatial.benchmarks.maze.formats import (
 )
 from pytest_spatial.benchmarks.maze.oracle import solve, survey
 from pytest_spatial.benchmarks.maze.perception import truly_seen, write_seen
-from pytest_spatial.benchmarks.maze.probes import Probe
+from pytest_spatial.benchmarks.maze.probes.questions import Probe
 from pytest_spatial.benchmarks.maze.problems import Maze, generate
-from pytest_spatial.benchmarks.prompting import few_shot, joined, own_picture
+from pytest_spatial.benchmarks.shared.grids import distances
+from pytest_spatial.benchmarks.shared.prompting import few_shot, joined, own_picture
 from pytest_spatial.core.llm import Content, Message, Prompt
 
 Format = Literal["adjacency", "grid", "image", "image+text"]

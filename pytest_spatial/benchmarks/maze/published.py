@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from pytest_spatial.benchmarks.maze import figures
-from pytest_spatial.benchmarks.published import Cells, Published, beside, having
-from pytest_spatial.benchmarks.tabulate import accuracy, mean_metric
+from pytest_spatial.benchmarks.maze import tables as measured
+from pytest_spatial.benchmarks.shared.published import Cells, Published, beside, having
+from pytest_spatial.benchmarks.shared.tabulate import accuracy, mean_metric
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.figures import Table
 
@@ -156,11 +156,11 @@ SEQUENTIAL, COMPOSITIONAL = (
 
 
 def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
-    yield from figures.tables(cases)
+    yield from measured.tables(cases)
     yield from beside(PUBLISHED, cases, preset)
 
 
 def probe_tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
-    yield from figures.probe_tables(cases)
+    yield from measured.probe_tables(cases)
     repeats = any(len(case["expected"] or ()) == 4 for case in cases)
     yield from beside([SEQUENTIAL if repeats else COMPOSITIONAL], cases, preset)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from pytest_spatial.benchmarks.maze.oracle import survey
-from pytest_spatial.benchmarks.maze.probe_oracle import Verdicts
-from pytest_spatial.benchmarks.maze.probes import Probe, Question
+from pytest_spatial.benchmarks.maze.probes.oracle import Verdicts
+from pytest_spatial.benchmarks.maze.probes.questions import Probe, Question
 from pytest_spatial.benchmarks.maze.problems import Maze
 from pytest_spatial.core.cells import Cell
 from pytest_spatial.core.llm import Reply

@@ -1,16 +1,20 @@
 """The paper's methods, with the solver and a shallow guess as baselines."""
 
-from pytest_spatial.benchmarks.grids import linked
+from collections.abc import Mapping
+from typing import Any
+
 from pytest_spatial.benchmarks.maze import perception, prompts
-from pytest_spatial.benchmarks.maze.estimates import estimates
 from pytest_spatial.benchmarks.maze.oracle import solve, survey
-from pytest_spatial.benchmarks.maze.probe_oracle import Verdicts, truths
-from pytest_spatial.benchmarks.maze.probes import Probe
+from pytest_spatial.benchmarks.maze.perception import truly_seen, write_seen
+from pytest_spatial.benchmarks.maze.probes.estimates import estimates
+from pytest_spatial.benchmarks.maze.probes.oracle import Verdicts, truths
+from pytest_spatial.benchmarks.maze.probes.questions import Probe
 from pytest_spatial.benchmarks.maze.problems import Maze
 from pytest_spatial.benchmarks.maze.prompts import Format, Shots
 from pytest_spatial.benchmarks.maze.replies import parse, parse_probe
-from pytest_spatial.benchmarks.prompting import picture_limits
-from pytest_spatial.benchmarks.walkers import best_walk
+from pytest_spatial.benchmarks.shared.grids import linked
+from pytest_spatial.benchmarks.shared.prompting import picture_limits
+from pytest_spatial.benchmarks.shared.walkers import best_walk
 from pytest_spatial.core.cells import Cell
 from pytest_spatial.core.llm import LLM
 from pytest_spatial.core.strategies import calls, traits
@@ -82,3 +86,10 @@ def probe_shortcut(problem: Probe, llm: LLM) -> Verdicts:
         f"q{number}": estimates(links, cell, b) < estimates(links, cell, c)
         for number, (cell, b, c) in enumerate(problem.questions)
     }
+
+
+def right_reply(problem: Maze | Probe, traits: Mapping[str, Any]) -> str:
+    if not traits.get("perceives"):
+        return ""
+    maze = problem if isinstance(problem, Maze) else problem.maze
+    return write_seen(truly_seen(maze, ends=maze is problem))

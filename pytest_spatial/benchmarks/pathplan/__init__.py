@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pytest_spatial.benchmarks.parsing import by_traits
-from pytest_spatial.benchmarks.pathplan import data, drawing, metrics, published, strategies
+from pytest_spatial.benchmarks.pathplan import data, drawing, published, strategies
 from pytest_spatial.benchmarks.pathplan.grid import MAX_SIDE
+from pytest_spatial.benchmarks.pathplan.learning import metrics
 from pytest_spatial.benchmarks.pathplan.oracle import audit, oracle
 from pytest_spatial.benchmarks.pathplan.problems import generate
 from pytest_spatial.benchmarks.pathplan.replies import parse
-from pytest_spatial.benchmarks.pathplan.right_replies import right_reply
+from pytest_spatial.benchmarks.pathplan.strategies import right_reply
+from pytest_spatial.benchmarks.shared.parsing import by_traits
 from pytest_spatial.core.benchmark import Axis, Benchmark, Preset
 from pytest_spatial.core.strategies import bundled
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from pytest_spatial.benchmarks.pathplan.episodes import Route
 from pytest_spatial.benchmarks.pathplan.grid import as_text
+from pytest_spatial.benchmarks.pathplan.learning.episodes import Route
 from pytest_spatial.benchmarks.pathplan.oracle import as_route, first_illegal, solve
 from pytest_spatial.benchmarks.pathplan.problems import Maze
-from pytest_spatial.benchmarks.sketch import CELL_SCALE, Board, lattice, outline
+from pytest_spatial.benchmarks.shared.sketch import CELL_SCALE, Board, lattice, outline
 from pytest_spatial.core.cells import Cell
 from pytest_spatial.core.figures import Picture, Shape
 from pytest_spatial.core.text import count

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from pytest_spatial.benchmarks.grids import graph, neighbours
+from pytest_spatial.benchmarks.shared.grids import graph, neighbours
 from pytest_spatial.core.cells import Cell, manhattan
 from pytest_spatial.core.text import shorten
 from pytest_spatial.data.rows import field

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from pytest_spatial.benchmarks.pathplan.grid import Grid
-from pytest_spatial.benchmarks.raster import NUMBERS, Board
+from pytest_spatial.benchmarks.shared.raster import NUMBERS, Board
 from pytest_spatial.core.images import Image
 
 LEGEND = (

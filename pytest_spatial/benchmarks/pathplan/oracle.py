@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from pytest_spatial.benchmarks.grids import shortest_path
 from pytest_spatial.benchmarks.pathplan.descriptions import demands_shortest, read_description
-from pytest_spatial.benchmarks.pathplan.episodes import Route
 from pytest_spatial.benchmarks.pathplan.grid import BadGrid, Grid, as_cells, cells_in, difference
+from pytest_spatial.benchmarks.pathplan.learning.episodes import Route
 from pytest_spatial.benchmarks.pathplan.problems import Maze
+from pytest_spatial.benchmarks.shared.grids import shortest_path
 from pytest_spatial.core.benchmark import Score
 from pytest_spatial.core.cells import Cell
 from pytest_spatial.core.errors import Unreadable, Unsolvable

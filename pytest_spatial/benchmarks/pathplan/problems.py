@@ -4,11 +4,11 @@ import random
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 
-from pytest_spatial.benchmarks.grids import Links, neighbours
 from pytest_spatial.benchmarks.pathplan.grid import MAX_SIDE, Grid, greedy_reach
 from pytest_spatial.benchmarks.pathplan.wording import ONLY_SHORTEST, describe
-from pytest_spatial.benchmarks.walkers import best_first
-from pytest_spatial.benchmarks.winding import Course, Form, braid, hardest, require_defaults
+from pytest_spatial.benchmarks.shared.grids import Links, neighbours
+from pytest_spatial.benchmarks.shared.walkers import best_first
+from pytest_spatial.benchmarks.shared.winding import Course, Form, braid, hardest, require_defaults
 from pytest_spatial.core.cells import Cell, manhattan
 from pytest_spatial.core.parameters import Between
 from pytest_spatial.data.attachments import Attachment

@@ -9,14 +9,14 @@ from typing import Literal
 
 from pytest_spatial.benchmarks.pathplan import images
 from pytest_spatial.benchmarks.pathplan.descriptions import demands_shortest
-from pytest_spatial.benchmarks.pathplan.episodes import Step
 from pytest_spatial.benchmarks.pathplan.grid import Grid
-from pytest_spatial.benchmarks.pathplan.memory import Experience, Memory
+from pytest_spatial.benchmarks.pathplan.learning.episodes import Step
+from pytest_spatial.benchmarks.pathplan.learning.memory import Experience, Memory
 from pytest_spatial.benchmarks.pathplan.oracle import solve
 from pytest_spatial.benchmarks.pathplan.problems import Maze, generate
 from pytest_spatial.benchmarks.pathplan.views import View
 from pytest_spatial.benchmarks.pathplan.wording import ONLY_SHORTEST
-from pytest_spatial.benchmarks.prompting import few_shot, joined, own_picture
+from pytest_spatial.benchmarks.shared.prompting import few_shot, joined, own_picture
 from pytest_spatial.core.cells import Cell
 from pytest_spatial.core.llm import Content, Message, text_of
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from pytest_spatial.benchmarks.pathplan import figures
-from pytest_spatial.benchmarks.published import Cells, Published, beside, having
-from pytest_spatial.benchmarks.tabulate import accuracy, mean_metric
+from pytest_spatial.benchmarks.pathplan import tables as measured
+from pytest_spatial.benchmarks.shared.published import Cells, Published, beside, having
+from pytest_spatial.benchmarks.shared.tabulate import accuracy, mean_metric
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.figures import Table
 
@@ -49,5 +49,5 @@ PUBLISHED = [
 
 
 def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
-    yield from figures.tables(cases)
+    yield from measured.tables(cases)
     yield from beside(PUBLISHED, cases, preset)

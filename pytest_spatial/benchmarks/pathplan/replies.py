@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pytest_spatial.benchmarks.grids import shortest_path
-from pytest_spatial.benchmarks.pathplan.episodes import Route
 from pytest_spatial.benchmarks.pathplan.grid import BadGrid, Grid, from_fields
+from pytest_spatial.benchmarks.pathplan.learning.episodes import Route
 from pytest_spatial.benchmarks.pathplan.oracle import solve
 from pytest_spatial.benchmarks.pathplan.problems import Maze
 from pytest_spatial.benchmarks.pathplan.views import View
+from pytest_spatial.benchmarks.shared.grids import shortest_path
 from pytest_spatial.core.cells import Cell, manhattan
 from pytest_spatial.core.errors import NoAnswer
 from pytest_spatial.core.llm import Reply

@@ -1,23 +1,24 @@
 """The paper's methods."""
 
+import json
 import random
-from collections.abc import Callable, Sequence
-from typing import Annotated, Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, Literal
 
-from pytest_spatial.benchmarks.grids import shortest_path
 from pytest_spatial.benchmarks.pathplan import prompts
-from pytest_spatial.benchmarks.pathplan.curricula import Curriculum, waypoints
-from pytest_spatial.benchmarks.pathplan.episodes import Route, Step, walk
-from pytest_spatial.benchmarks.pathplan.learning import Schedule, train
-from pytest_spatial.benchmarks.pathplan.memory import Memory
+from pytest_spatial.benchmarks.pathplan.learning.curricula import Curriculum, waypoints
+from pytest_spatial.benchmarks.pathplan.learning.episodes import Route, Step, walk
+from pytest_spatial.benchmarks.pathplan.learning.memory import Memory
+from pytest_spatial.benchmarks.pathplan.learning.q_learning import Schedule, train
+from pytest_spatial.benchmarks.pathplan.learning.tree import search
 from pytest_spatial.benchmarks.pathplan.oracle import solve
 from pytest_spatial.benchmarks.pathplan.problems import Maze
 from pytest_spatial.benchmarks.pathplan.prompts import Format
 from pytest_spatial.benchmarks.pathplan.replies import read_grid, read_move, read_route
-from pytest_spatial.benchmarks.pathplan.tree import search
 from pytest_spatial.benchmarks.pathplan.views import View
-from pytest_spatial.benchmarks.prompting import picture_limits
-from pytest_spatial.benchmarks.walkers import best_walk
+from pytest_spatial.benchmarks.shared.grids import shortest_path
+from pytest_spatial.benchmarks.shared.prompting import picture_limits
+from pytest_spatial.benchmarks.shared.walkers import best_walk
 from pytest_spatial.core.cells import Cell
 from pytest_spatial.core.errors import NoAnswer
 from pytest_spatial.core.llm import LLM, Reply
@@ -237,3 +238,11 @@ def _limit(problem: Maze, max_steps: int) -> int:
 def _step_range(problem: Maze, max_steps: int) -> tuple[int, int]:
     limit = _limit(problem, max_steps)
     return min(solve(problem).length, limit), limit
+
+
+def right_reply(problem: Maze, traits: Mapping[str, Any]) -> str:
+    if not traits.get("perceives"):
+        return ""
+    grid = solve(problem).grid
+    ends = {"start": grid.start, "goal": grid.goal}
+    return json.dumps({"size": [grid.rows, grid.columns], **ends, "obstacles": grid.obstacles})

@@ -2,14 +2,14 @@
 
 from typing import get_args
 
-from pytest_spatial.benchmarks.parsing import by_traits
-from pytest_spatial.benchmarks.prontoqa import data, drawing, metrics, published
+from pytest_spatial.benchmarks.prontoqa import data, published
 from pytest_spatial.benchmarks.prontoqa.ontologies import REAL_DEPTH
 from pytest_spatial.benchmarks.prontoqa.oracle import audit, oracle
 from pytest_spatial.benchmarks.prontoqa.problems import MAX_HOPS, Distractors, Ontology, generate
+from pytest_spatial.benchmarks.prontoqa.proof import drawing, metrics
 from pytest_spatial.benchmarks.prontoqa.replies import parse
-from pytest_spatial.benchmarks.prontoqa.right_replies import right_reply
-from pytest_spatial.benchmarks.prontoqa.strategies import METHODS, shortcut, strategy
+from pytest_spatial.benchmarks.prontoqa.strategies import METHODS, right_reply, shortcut, strategy
+from pytest_spatial.benchmarks.shared.parsing import by_traits
 from pytest_spatial.core.benchmark import Axis, Benchmark, Preset
 from pytest_spatial.core.strategies import bundled
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from pytest_spatial.benchmarks.prompting import few_shot
 from pytest_spatial.benchmarks.prontoqa import ontologies
 from pytest_spatial.benchmarks.prontoqa.oracle import solve
 from pytest_spatial.benchmarks.prontoqa.problems import Problem, compose, hard_problem
 from pytest_spatial.benchmarks.prontoqa.prover import PROCEDURES, Move, about, bottom_up
 from pytest_spatial.benchmarks.prontoqa.theory import Theory, read_theory
+from pytest_spatial.benchmarks.shared.prompting import few_shot
 from pytest_spatial.core.llm import Message
 
 _TASK = (

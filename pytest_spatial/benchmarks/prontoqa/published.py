@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from pytest_spatial.benchmarks.prontoqa import figures
-from pytest_spatial.benchmarks.published import Cells, Published, beside, having
-from pytest_spatial.benchmarks.tabulate import grouped, mean_metric
+from pytest_spatial.benchmarks.prontoqa import tables as measured
+from pytest_spatial.benchmarks.shared.published import Cells, Published, beside, having
+from pytest_spatial.benchmarks.shared.tabulate import grouped, mean_metric
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.figures import Table
 
@@ -100,5 +100,5 @@ PUBLISHED = [
 
 
 def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
-    yield from figures.tables(cases)
+    yield from measured.tables(cases)
     yield from beside(PUBLISHED, cases, preset)

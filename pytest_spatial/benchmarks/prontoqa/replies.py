@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pytest_spatial.benchmarks.prontoqa.asp import verdicts
-from pytest_spatial.benchmarks.prontoqa.claims import read_claims
 from pytest_spatial.benchmarks.prontoqa.problems import Problem
+from pytest_spatial.benchmarks.prontoqa.proof.claims import read_claims
+from pytest_spatial.benchmarks.prontoqa.prover import verdicts
 from pytest_spatial.benchmarks.prontoqa.theory import Statement, Theory, read_theory
 from pytest_spatial.core.llm import Reply
 from pytest_spatial.core.text import plain_typography

@@ -1,10 +1,11 @@
 """The paper's six conditions, and the hybrid that it proposes."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pytest_spatial.benchmarks.prontoqa import prompts
+from pytest_spatial.benchmarks.prontoqa.oracle import solve
 from pytest_spatial.benchmarks.prontoqa.problems import Problem
 from pytest_spatial.benchmarks.prontoqa.replies import parse
 from pytest_spatial.benchmarks.prontoqa.theory import read_theory
@@ -47,3 +48,11 @@ def shortcut(problem: Problem, llm: LLM) -> str:
     rivals = [s for s in theory.given if s.term == query.term]
     best = max(rivals, key=lambda s: (s.subject in concluded, mentions[s.subject]), default=query)
     return str(best.denied == query.denied)
+
+
+def right_reply(problem: Problem, traits: Mapping[str, Any]) -> str:
+    if not traits.get("picks_premises"):
+        return ""
+    solution = solve(problem)
+    given = solution.theory.given
+    return "\n".join(solution.theory.say(step) for step in solution.proof if step in given)

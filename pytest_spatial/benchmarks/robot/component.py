@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pytest_spatial.benchmarks.robot import hardware
+from pytest_spatial.benchmarks.robot.simulation import hardware
 from pytest_spatial.core.values import digest
 
 if TYPE_CHECKING:

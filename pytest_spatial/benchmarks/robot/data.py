@@ -1,63 +1,43 @@
-"""Problems from the rows that `generate` writes, for `robot` and `locate`."""
+"""Problems from the rows that `generate` writes."""
 
 import dataclasses
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pytest_spatial.benchmarks.robot import extra
-from pytest_spatial.benchmarks.robot.locating.oracle import truth
-from pytest_spatial.benchmarks.robot.locating.problems import MAX_LEGS, Log, Survey
-from pytest_spatial.benchmarks.robot.locating.reckoning import Journey
-from pytest_spatial.benchmarks.robot.locating.voxels import SHAPE, SIZE, Voxel
 from pytest_spatial.benchmarks.robot.office import DEPTH, WIDTH
 from pytest_spatial.benchmarks.robot.problems import MAX_RADIUS, MIN_RADIUS, Errand, Mission
 from pytest_spatial.core.items import Item
 from pytest_spatial.core.text import shorten, tidy
-from pytest_spatial.core.values import plain
 from pytest_spatial.data.rows import Row, rows
-
-P = TypeVar("P", bound=Errand | Log)
-InOffice = TypeVar("InOffice", bound=Errand | Survey)
 
 MAX_LIST = 200  # pieces of furniture, frames, or sightings in a frame
 MAX_NUMBER = 10_000
-MAX_SIGHTINGS = 30  # of a journey, whose solver tries every pair
-_LONGER = {"legs": MAX_LEGS + 2 * MAX_SIGHTINGS}
 
 
 def read_errands(path: Path) -> Iterator[Item[Errand]]:
     extra.require()  # whoever reads errands is about to run them
     for row in rows(path):
         plain_errand = row.get("form") is None and row.get("perception") is None
-        errand = _in_office(row, Errand if plain_errand else Mission)
+        errand = in_office(row, Errand if plain_errand else Mission)
         if not MIN_RADIUS <= errand.radius <= MAX_RADIUS:
             raise row.error(f"the radius must be from {MIN_RADIUS} to {MAX_RADIUS} m")
         yield Item(errand, None, {"target": errand.target.split()[1]}, row.where, row.fields)
 
 
-def read_surveys(path: Path) -> Iterator[Item[Log]]:
-    for row in rows(path):
-        hard = isinstance(row.get("legs"), list)
-        survey: Log = _journey(row) if hard else _in_office(row, Survey)
-        yield Item(survey, _label(row), {"target": survey.target.split()[1]}, row.where, row.fields)
-
-
-def survey_row(problem: Log) -> dict[str, Any]:
-    return {**plain(problem), "label": truth(problem)}
-
-
-def _problem(row: Row, kind: type[P]) -> P:
+def read_problem(row: Row, kind: Any, longer: Mapping[str, int] = {}) -> Any:
     import pydantic
 
-    adapter = _adapter(kind)  # type: ignore[arg-type]
-    fields = {f.name: _tidied(row, f.name, row.require(f.name)) for f in dataclasses.fields(kind)}
+    adapter = _adapter(kind)
+    names = [field.name for field in dataclasses.fields(kind)]
+    fields = {n: _tidied(row, n, row.require(n), longer.get(n, MAX_LIST)) for n in names}
     try:
-        problem: P = adapter.validate_python(fields)
+        problem = adapter.validate_python(fields)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         raise row.error(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
@@ -66,19 +46,8 @@ def _problem(row: Row, kind: type[P]) -> P:
     return problem
 
 
-def _journey(row: Row) -> Journey:
-    journey = _problem(row, Journey)
-    if any((leg.bearing is None) != (leg.height is None) for leg in journey.legs):
-        raise row.error("a leg with a sighting needs both its bearing and its height")
-    if sum(leg.bearing is not None for leg in journey.legs) > MAX_SIGHTINGS:
-        raise row.error(f"the legs are over the limit of {MAX_SIGHTINGS} sightings")
-    if not all(0 < at < SIZE * count for at, count in zip(journey.place, SHAPE, strict=True)):
-        raise row.error(f"the place {journey.place} is outside the voxels")
-    return journey
-
-
-def _in_office(row: Row, kind: type[InOffice]) -> InOffice:
-    problem = _problem(row, kind)
+def in_office(row: Row, kind: Any) -> Any:
+    problem = read_problem(row, kind)
     office = problem.office
     names = Counter(thing.name for thing in office.objects)
     if problem.target not in names:
@@ -100,12 +69,12 @@ def _adapter(kind: Any) -> Any:
     return pydantic.TypeAdapter(kind)
 
 
-def _tidied(row: Row, name: str, value: Any) -> Any:
+def _tidied(row: Row, name: str, value: Any, limit: int = MAX_LIST) -> Any:
     """Keys and names in lower case, with plain spaces."""
     if isinstance(value, dict):
         return {key.strip().lower(): _tidied(row, key, item) for key, item in value.items()}
     if isinstance(value, list):
-        if len(value) > (limit := _LONGER.get(name, MAX_LIST)):
+        if len(value) > limit:
             raise row.error(f"{shorten(name)} is over the limit of {limit:,} entries")
         return [_tidied(row, name, item) for item in value]
     if isinstance(value, str):
@@ -121,13 +90,3 @@ def _numbers(value: Any) -> Iterator[float]:
             yield from _numbers(item)
     elif isinstance(value, float):
         yield math.inf if math.isnan(value) else value
-
-
-def _label(row: Row) -> Voxel | None:
-    label = row.get("label", "answer")
-    if label in (None, ""):
-        return None
-    text = re.sub(r"""[\s"'()\[\]]|\.0+\b""", "", str(label)[:100])
-    if not (found := re.fullmatch(r"(\d+),(\d+),(\d+)", text)):
-        raise row.error(f"the label {shorten(str(label))!r} is not a voxel such as [3, 7, 1]")
-    return int(found[1]), int(found[2]), int(found[3])

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pytest_spatial.benchmarks.robot.episode import Episode, episode_of
 from pytest_spatial.benchmarks.robot.office import DEPTH, WIDTH, Office, Point, distance
 from pytest_spatial.benchmarks.robot.problems import Errand
-from pytest_spatial.benchmarks.sketch import outline
+from pytest_spatial.benchmarks.robot.simulation.episode import Episode, episode_of
+from pytest_spatial.benchmarks.shared.sketch import outline
 from pytest_spatial.core.figures import Picture, Shape
 
 _ACROSS, _DOWN = 4, 2  # characters to a metre

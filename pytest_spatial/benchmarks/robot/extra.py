@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.installation import install_command
+from pytest_spatial.core.system.installation import install_command
 
 INSTALL = f"the extra 'robot' is not installed: run {install_command('robot')}"
 

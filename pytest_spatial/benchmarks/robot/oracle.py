@@ -1,10 +1,10 @@
 """The paper's rubric, applied to an episode by rule."""
 
-from pytest_spatial.benchmarks.robot.episode import Episode, episode_of
-from pytest_spatial.benchmarks.robot.hardware import FIELD_OF_VIEW
 from pytest_spatial.benchmarks.robot.office import Thing, distance
 from pytest_spatial.benchmarks.robot.problems import Errand, walled_off
-from pytest_spatial.benchmarks.robot.rules import NEAR, TOLERANCE
+from pytest_spatial.benchmarks.robot.simulation.episode import Episode, episode_of
+from pytest_spatial.benchmarks.robot.simulation.hardware import FIELD_OF_VIEW
+from pytest_spatial.benchmarks.robot.simulation.rules import NEAR, TOLERANCE
 from pytest_spatial.core.benchmark import Score
 from pytest_spatial.core.strategies import traits
 

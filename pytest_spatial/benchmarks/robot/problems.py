@@ -27,8 +27,8 @@ from pytest_spatial.benchmarks.robot.office import (
     wrap,
 )
 from pytest_spatial.benchmarks.robot.rooms import draw_rooms
-from pytest_spatial.benchmarks.robot.rules import SEARCH_LIMIT, TIME_LIMIT
-from pytest_spatial.benchmarks.winding import Form
+from pytest_spatial.benchmarks.robot.simulation.rules import SEARCH_LIMIT, TIME_LIMIT
+from pytest_spatial.benchmarks.shared.winding import Form
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.parameters import Between
 

@@ -4,15 +4,6 @@ import re
 
 from pytest_spatial.benchmarks.robot import rooms
 from pytest_spatial.benchmarks.robot.component import guest_source
-from pytest_spatial.benchmarks.robot.hardware import (
-    COLUMNS,
-    FINER,
-    MODULES,
-    RADIUS,
-    RATE,
-    ROWS,
-    SHADE,
-)
 from pytest_spatial.benchmarks.robot.office import BAY, COLOURS, DEPTH, WIDTH
 from pytest_spatial.benchmarks.robot.problems import (
     Errand,
@@ -21,7 +12,16 @@ from pytest_spatial.benchmarks.robot.problems import (
     is_hard,
     time_limit,
 )
-from pytest_spatial.benchmarks.robot.rules import PATIENCE, REST
+from pytest_spatial.benchmarks.robot.simulation.hardware import (
+    COLUMNS,
+    FINER,
+    MODULES,
+    RADIUS,
+    RATE,
+    ROWS,
+    SHADE,
+)
+from pytest_spatial.benchmarks.robot.simulation.rules import PATIENCE, REST
 
 _WRITE = "Reply with the whole of move_robot, and all that it needs, in one Python code block."
 _NAMING = "depth camera that names the objects it sees"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pytest_spatial.benchmarks.robot import figures
+from pytest_spatial.benchmarks.robot import tables as measured
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.figures import Table
 
@@ -15,6 +15,6 @@ _NOTE = (
 
 
 def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
-    for at, table in enumerate(figures.tables(cases)):
+    for at, table in enumerate(measured.tables(cases)):
         noted = preset == "paper" and not at
         yield replace(table, note=f"{table.note} {_NOTE}".strip()) if noted else table

@@ -1,9 +1,9 @@
 """Whether an errand can be done at all, by a search that knows nothing of the generator."""
 
-from pytest_spatial.benchmarks.robot.hardware import RADIUS
 from pytest_spatial.benchmarks.robot.office import DEPTH, WIDTH, distance
 from pytest_spatial.benchmarks.robot.problems import Errand, walled_off
-from pytest_spatial.benchmarks.robot.rules import NEAR
+from pytest_spatial.benchmarks.robot.simulation.hardware import RADIUS
+from pytest_spatial.benchmarks.robot.simulation.rules import NEAR
 from pytest_spatial.core.items import Finding, Item
 
 _STEP = 0.05  # m

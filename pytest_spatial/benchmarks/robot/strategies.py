@@ -1,6 +1,6 @@
 """The paper's three ways to get a controller, and controllers of our own."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pytest_spatial.benchmarks.robot import extra, prompts
 from pytest_spatial.benchmarks.robot.component import guest_source
@@ -75,3 +75,8 @@ def _revised(code: str, reply: Reply) -> str:
         return read_code(reply, code)
     except NoAnswer:
         return code
+
+
+def right_reply(problem: Errand) -> str:
+    no_model: Any = None
+    return f"```python\n{reference(problem, no_model)}\n```"

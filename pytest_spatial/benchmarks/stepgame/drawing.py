@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from pytest_spatial.benchmarks.stepgame.oracle import solve
 from pytest_spatial.benchmarks.stepgame.problems import Story
-from pytest_spatial.benchmarks.stepgame.relations import OFFSETS, Step
-from pytest_spatial.benchmarks.stepgame.solver import explore
+from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS, Step
+from pytest_spatial.benchmarks.stepgame.story.solver import explore
 from pytest_spatial.core.figures import Picture, Shape
 
 _NAMED = 120  # agents; a larger story shows only its chain, and names only the ends

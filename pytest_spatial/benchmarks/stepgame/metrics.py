@@ -7,8 +7,8 @@ from typing import Any
 
 from pytest_spatial.benchmarks.stepgame.oracle import Solution, solve
 from pytest_spatial.benchmarks.stepgame.problems import Story
-from pytest_spatial.benchmarks.stepgame.relations import AGENT, Fact, Step, moved, opposite
 from pytest_spatial.benchmarks.stepgame.replies import agents_of, read_claims, relations
+from pytest_spatial.benchmarks.stepgame.story.relations import AGENT, Fact, Step, moved, opposite
 from pytest_spatial.benchmarks.stepgame.strategies import read_fact
 from pytest_spatial.core.llm import Call
 from pytest_spatial.reading.marks import answer_text, sentences

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from pytest_spatial.benchmarks.stepgame.problems import Story
-from pytest_spatial.benchmarks.stepgame.relations import Fact, relation_at
 from pytest_spatial.benchmarks.stepgame.replies import read_label
-from pytest_spatial.benchmarks.stepgame.sentences import read_question, read_sentence
-from pytest_spatial.benchmarks.stepgame.solver import Hop, walk
+from pytest_spatial.benchmarks.stepgame.story.relations import Fact, relation_at
+from pytest_spatial.benchmarks.stepgame.story.sentences import read_question, read_sentence
+from pytest_spatial.benchmarks.stepgame.story.solver import Hop, walk
 from pytest_spatial.core.benchmark import Score
 from pytest_spatial.core.errors import Unreadable
 from pytest_spatial.core.items import Finding, Item, against_label, auditor

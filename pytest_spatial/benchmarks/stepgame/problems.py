@@ -8,7 +8,7 @@ from functools import cache
 from typing import Annotated, Literal
 
 from pytest_spatial.benchmarks.stepgame import wording
-from pytest_spatial.benchmarks.stepgame.relations import OFFSETS, Fact, Step, relation_at
+from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS, Fact, Step, relation_at
 from pytest_spatial.benchmarks.stepgame.walks import STEPS, loose_walk, tight_walk, total
 from pytest_spatial.core.parameters import Between
 

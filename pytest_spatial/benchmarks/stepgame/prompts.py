@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from pytest_spatial.benchmarks.prompting import few_shot
+from pytest_spatial.benchmarks.shared.prompting import few_shot
 from pytest_spatial.benchmarks.stepgame.oracle import solve
 from pytest_spatial.benchmarks.stepgame.problems import Form, Noise, Query, Story, generate
-from pytest_spatial.benchmarks.stepgame.relations import OFFSETS, Fact
-from pytest_spatial.benchmarks.stepgame.sentences import read_sentence
+from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS, Fact
+from pytest_spatial.benchmarks.stepgame.story.sentences import read_sentence
 from pytest_spatial.core.llm import Message
 
 Shots = Literal["none", "5shot", "10shot", "5shot-separate"]

@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 
-from pytest_spatial.benchmarks.stepgame import language
-from pytest_spatial.benchmarks.stepgame.language import Claim
 from pytest_spatial.benchmarks.stepgame.problems import Story
-from pytest_spatial.benchmarks.stepgame.relations import OFFSETS, opposite, relation_at
-from pytest_spatial.benchmarks.stepgame.sentences import read_question
+from pytest_spatial.benchmarks.stepgame.story import language
+from pytest_spatial.benchmarks.stepgame.story.language import Claim
+from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS, opposite, relation_at
+from pytest_spatial.benchmarks.stepgame.story.sentences import read_question
 from pytest_spatial.core.llm import Reply
 from pytest_spatial.core.text import tidy
 from pytest_spatial.reading.answers import read_answer

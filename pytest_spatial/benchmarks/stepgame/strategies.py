@@ -8,10 +8,10 @@ from pytest_spatial.benchmarks.stepgame import prompts
 from pytest_spatial.benchmarks.stepgame.oracle import solve
 from pytest_spatial.benchmarks.stepgame.problems import Story
 from pytest_spatial.benchmarks.stepgame.prompts import Examples, Shots, Style
-from pytest_spatial.benchmarks.stepgame.relations import OFFSETS, Fact, relation_at, sign
 from pytest_spatial.benchmarks.stepgame.replies import parse, read_label
-from pytest_spatial.benchmarks.stepgame.sentences import read_question, read_sentence
-from pytest_spatial.benchmarks.stepgame.solver import deduce
+from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS, Fact, relation_at, sign
+from pytest_spatial.benchmarks.stepgame.story.sentences import read_question, read_sentence
+from pytest_spatial.benchmarks.stepgame.story.solver import deduce
 from pytest_spatial.benchmarks.stepgame.tree import find_chain
 from pytest_spatial.core.errors import NoAnswer, Unreadable, Unsolvable
 from pytest_spatial.core.llm import LLM, Reply, together

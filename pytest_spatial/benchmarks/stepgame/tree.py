@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from pytest_spatial.benchmarks.prompting import few_shot
+from pytest_spatial.benchmarks.shared.prompting import few_shot
 from pytest_spatial.benchmarks.stepgame.oracle import solve
 from pytest_spatial.benchmarks.stepgame.problems import Story
 from pytest_spatial.benchmarks.stepgame.prompts import pose, show_chain
-from pytest_spatial.benchmarks.stepgame.relations import AGENT
+from pytest_spatial.benchmarks.stepgame.story.relations import AGENT
 from pytest_spatial.core.errors import NoAnswer
 from pytest_spatial.core.llm import LLM, Reply, together
 from pytest_spatial.reading.answers import no_answer

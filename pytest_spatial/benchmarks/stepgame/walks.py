@@ -3,7 +3,7 @@
 import random
 from functools import cache, lru_cache
 
-from pytest_spatial.benchmarks.stepgame.relations import OFFSETS, Step, sign
+from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS, Step, sign
 
 STEPS = [step for step in OFFSETS.values() if step != (0, 0)]
 

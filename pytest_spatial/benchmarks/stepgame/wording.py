@@ -2,7 +2,7 @@
 
 import random
 
-from pytest_spatial.benchmarks.stepgame.relations import Fact, opposite
+from pytest_spatial.benchmarks.stepgame.story.relations import Fact, opposite
 
 _PLAIN = {
     "left": ("to the left of", "immediately left of", "off to the left of"),

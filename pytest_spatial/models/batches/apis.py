@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from pytest_spatial.models.adapter import Adapter, Body, Failure, without
-from pytest_spatial.models.anthropic import with_version_header
-from pytest_spatial.models.faults import error_message
-from pytest_spatial.models.hosted import HostedAdapter
-from pytest_spatial.models.openai import path_of
+from pytest_spatial.models.calls.faults import error_message
+from pytest_spatial.models.providers.anthropic import with_version_header
+from pytest_spatial.models.providers.hosted import HostedAdapter
+from pytest_spatial.models.providers.openai import path_of
 
 Outcome = Body | Failure  # of one item
 _CLOCKS = 3600  # seconds by which ours may be ahead of the provider's

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from pytest_spatial.models.adapter import Failure
 from pytest_spatial.models.batches.apis import BatchApi, Ended, Outcome
 from pytest_spatial.models.batches.pending import Batch, Item
-from pytest_spatial.models.cassette import declined
-from pytest_spatial.models.faults import classify
-from pytest_spatial.models.prices import BATCH
-from pytest_spatial.models.sender import check_reply, outcome_of
-from pytest_spatial.models.store import LocalStore, Recording
-from pytest_spatial.models.usage import Usage, usage_of
+from pytest_spatial.models.calls.faults import classify
+from pytest_spatial.models.calls.sender import check_reply, outcome_of
+from pytest_spatial.models.cassettes.cassette import declined
+from pytest_spatial.models.cassettes.store import LocalStore, Recording
+from pytest_spatial.models.spending.prices import BATCH
+from pytest_spatial.models.spending.usage import Usage, usage_of
 
 SETTLING = 5.0  # seconds after which a provider is trusted to list a batch that it has taken
 NEVER_SENT = Failure(None, "the batch never reached the provider")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_spatial.core.errors import Halt
-from pytest_spatial.core.files import write_atomically
+from pytest_spatial.core.system.files import write_atomically
 
 FOLDER, FORMAT = "_batches", 1
 

@@ -20,8 +20,8 @@ from pytest_spatial.core.errors import BadInput, CallError, Halt
 from pytest_spatial.core.values import plain
 
 if TYPE_CHECKING:
-    from pytest_spatial.engine.session import Books, Session
-    from pytest_spatial.engine.settings import Settings
+    from pytest_spatial.engine.run.session import RunState, Session
+    from pytest_spatial.engine.settings.checked import Settings
 
 T = TypeVar("T")
 
@@ -46,29 +46,29 @@ class _Desk:
         self._lock = threading.Lock()
 
     @cached_property
-    def _books(self) -> Books:
-        books = self._activate().books
-        assert books
-        books.ledger.on_halt(lambda: self._send(None))
-        return books
+    def _state(self) -> RunState:
+        state = self._activate().state
+        assert state
+        state.ledger.on_halt(lambda: self._send(None))
+        return state
 
     def receive(self, message: str) -> None:
         if message == _CLOSED:
             with self._lock:
                 self._closed, held = True, sorted(self._held)
             for ticket in held:  # a dead worker's requests may be billed, and its slots go back
-                self._books.ledger.settle(ticket, True, None, False)
+                self._state.ledger.settle(ticket, True, None, False)
             return
         number, target, method, arguments = json.loads(message)
         try:
             if method == "admit":
                 quote, place = arguments
-                self._books.ledger.request(quote, place, partial(self._grant, number))
+                self._state.ledger.request(quote, place, partial(self._grant, number))
                 return
             if method == "settle":
                 with self._lock:
                     self._held.remove(arguments[0])
-            answer = [getattr(getattr(self._books, target), method)(*arguments), None]
+            answer = [getattr(getattr(self._state, target), method)(*arguments), None]
         except Exception as error:
             answer = [str(error), type(error).__name__]
         if method not in _UNANSWERED:
@@ -80,7 +80,7 @@ class _Desk:
                 orphaned = self._closed
                 self._held.add(answer)
             if orphaned:
-                self._books.ledger.settle(answer, False, None, False)
+                self._state.ledger.settle(answer, False, None, False)
         self._send(number, answer)
 
     def _send(self, number: int | None, value: Any = None, error: str | None = None) -> None:
@@ -89,14 +89,14 @@ class _Desk:
 
 
 def worker_session(settings: Settings, channel: Any, closed: threading.Event) -> Session:
-    from pytest_spatial.engine.board import Board
-    from pytest_spatial.engine.session import join_session
-    from pytest_spatial.models.ledger import Ledger
-    from pytest_spatial.models.store import Store
+    from pytest_spatial.engine.run.log import RunLog
+    from pytest_spatial.engine.run.session import join_session
+    from pytest_spatial.models.cassettes.store import Store
+    from pytest_spatial.models.spending.ledger import Ledger
 
     line = _Line(channel, stopped := threading.Event(), closed)
     store = line.remote(Store, folder=settings.cassettes)
-    return join_session(settings, store, line.remote(Ledger), line.remote(Board), stopped)
+    return join_session(settings, store, line.remote(Ledger), line.remote(RunLog), stopped)
 
 
 class _Line:
@@ -109,8 +109,11 @@ class _Line:
         channel.setcallback(self._receive, endmarker=_CLOSED)
 
     def remote(self, protocol: Callable[..., T], **attributes: Any) -> T:
-        """The controller's store, ledger or board, with just the methods of its protocol."""
-        target, names = protocol.__name__.lower(), (n for n in vars(protocol) if n[0] != "_")
+        """The controller's store, ledger or log, with just the methods of its protocol."""
+        target, names = (
+            protocol.__name__.lower().removeprefix("run"),
+            (n for n in vars(protocol) if n[0] != "_"),
+        )
         methods = {name: partial(self._call, target, name) for name in names}
         return cast("T", SimpleNamespace(**methods, **attributes))
 

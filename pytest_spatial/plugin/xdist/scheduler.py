@@ -13,7 +13,7 @@ import pytest
 from xdist.scheduler import LoadScheduling, WorkStealingScheduling
 
 if TYPE_CHECKING:
-    from pytest_spatial.engine.session import Session
+    from pytest_spatial.engine.run.session import Session
 
 
 def keep_queues_full(
@@ -44,7 +44,7 @@ class _FullQueues(LoadScheduling):  # type: ignore[misc]
     @property
     def _depth(self) -> int:
         session = self._active()
-        if not (session and session.books and session.books.board.selected):
+        if not (session and session.state and session.state.log.selected):
             return 0
         from pytest_spatial.plugin.lookahead import window
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pytest_spatial.core.benchmark import Record
-from pytest_spatial.results.file import Results, transcript
+from pytest_spatial.results.file.format import Results, transcript
 
 _WHAT = ("id", "model", "benchmark", "strategy")
 _SCORE = ("trial", "index", "outcome", "score", "expected", "answer", "read", "why")

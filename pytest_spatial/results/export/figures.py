@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from pytest_spatial.core.files import write_output
+from pytest_spatial.core.system.files import write_output
 from pytest_spatial.core.text import printable, shorten, slug
-from pytest_spatial.results.html import charts
+from pytest_spatial.results.html.charts import drawing as charts
+from pytest_spatial.results.html.charts.palette import Key
 from pytest_spatial.results.html.entries import Source, split
-from pytest_spatial.results.html.palette import Key
 from pytest_spatial.results.html.sections import sections
 
 # With no date, the same results give the same files.

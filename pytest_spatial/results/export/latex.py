@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pytest_spatial.core.text import shorten
 from pytest_spatial.results.export.tables import Printed
-from pytest_spatial.results.layout import one_line
+from pytest_spatial.results.text.layout import one_line
 
 # Only a class defines \section, so the file can tell whether it is inside a document.
 _OPENING = r"""% Compile this file, or \input it in a document that uses booktabs.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pytest_spatial.core.text import count, show_settings
-from pytest_spatial.results import markdown, terminal, verdict
 from pytest_spatial.results.html.entries import Entry, Source, split
-from pytest_spatial.results.layout import cell
+from pytest_spatial.results.text import markdown, terminal, verdict
+from pytest_spatial.results.text.layout import cell
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pytest_spatial.core.files import write_output
+from pytest_spatial.core.system.files import write_output
 from pytest_spatial.results.html.cases import Packed, pack
 from pytest_spatial.results.html.entries import Source, split
 from pytest_spatial.results.html.listing import hunt_finds, listed_cases

@@ -11,10 +11,10 @@ from typing import Any
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.text import count, printable
-from pytest_spatial.results.explain import clip
-from pytest_spatial.results.file import Part
+from pytest_spatial.results.file.format import Part
 from pytest_spatial.results.html import facts
 from pytest_spatial.results.html.listing import Listed, Shown, index
+from pytest_spatial.results.text.explain import clip
 
 BLOCK = 100  # cases
 _PLAIN_SIZE = 3_000_000  # up to this the data is not compressed, so that grep finds a reply

@@ -10,9 +10,9 @@ from typing import Any
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.case import NO_MODEL
 from pytest_spatial.core.text import show_settings
-from pytest_spatial.results.file import Results
+from pytest_spatial.results.file.format import Results
 from pytest_spatial.results.html.links import cases_link
-from pytest_spatial.results.summary import case_order, summarise
+from pytest_spatial.results.stats.summary import case_order, summarise
 
 Horizon = Mapping[str, Any]  # one of a results file's `horizons`
 

@@ -6,8 +6,8 @@ from typing import Any
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.llm import SUBJECT
 from pytest_spatial.core.text import count, printable, show
-from pytest_spatial.results.explain import answer_text, as_text
 from pytest_spatial.results.html.listing import Shown
+from pytest_spatial.results.text.explain import answer_text, as_text
 
 
 def texts(shown: Shown) -> dict[str, str]:

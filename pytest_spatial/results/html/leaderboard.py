@@ -10,9 +10,9 @@ from statistics import fmean
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.clusters import clustered
 from pytest_spatial.core.text import count
-from pytest_spatial.results.gate import ALPHA
+from pytest_spatial.results.gate.judge import ALPHA
 from pytest_spatial.results.html.entries import Entry
-from pytest_spatial.results.pairing import Pair, pair
+from pytest_spatial.results.stats.pairing import Pair, pair
 
 _AHEAD, _BEHIND, _UNSETTLED = "significantly ahead", "significantly behind", "not significant"
 TOO_FEW = "too few cases to rank"

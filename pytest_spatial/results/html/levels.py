@@ -10,13 +10,13 @@ from pytest_spatial.core.clusters import cluster_sizes, effective_size
 from pytest_spatial.core.figures import Table
 from pytest_spatial.core.statistics import wilson
 from pytest_spatial.core.text import show
-from pytest_spatial.results.html import accuracy_charts
-from pytest_spatial.results.html.accuracy_charts import Point
-from pytest_spatial.results.html.charts import Chart, Panel
+from pytest_spatial.results.html.charts import accuracy as accuracy_charts
+from pytest_spatial.results.html.charts.accuracy import Point
+from pytest_spatial.results.html.charts.drawing import Chart, Panel
+from pytest_spatial.results.html.charts.palette import MOST_LINES, Key
 from pytest_spatial.results.html.entries import Entry
-from pytest_spatial.results.html.palette import MOST_LINES, Key
-from pytest_spatial.results.summary import guess_of
-from pytest_spatial.results.terminal import figures, level_label
+from pytest_spatial.results.stats.summary import guess_of
+from pytest_spatial.results.text.terminal import figures, level_label
 
 _DEFAULT = "default"  # a level that a case leaves unset
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.text import printable, shorten, show
-from pytest_spatial.results.file import compact
+from pytest_spatial.results.file.format import compact
 from pytest_spatial.results.html.entries import Entry, Source
-from pytest_spatial.results.rerun import rerun_command
+from pytest_spatial.results.text.commands import rerun_command
 
 _TEXTS = ("file", "model", "benchmark", "strategy", "outcome", "change", "why", "id")
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from pytest_spatial.results import verdict
-from pytest_spatial.results.file import Results
+from pytest_spatial.results.file.format import Results
 from pytest_spatial.results.html.entries import Entry, Source
 from pytest_spatial.results.html.links import cases_link
+from pytest_spatial.results.text import verdict
 
 Rows = list[list[str]]
 

@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Iterator, Mapping
 
 from pytest_spatial.core.statistics import wilson
-from pytest_spatial.results.html import accuracy_charts
-from pytest_spatial.results.html.accuracy_charts import Point
-from pytest_spatial.results.html.charts import Panel
+from pytest_spatial.results.html.charts import accuracy as accuracy_charts
+from pytest_spatial.results.html.charts.accuracy import Point
+from pytest_spatial.results.html.charts.drawing import Panel
+from pytest_spatial.results.html.charts.palette import Key
 from pytest_spatial.results.html.entries import Entry
-from pytest_spatial.results.html.palette import Key
 
 _NOTE = (
     "pass@k is the chance that k samples hold a right answer. Bars are 95% intervals. "

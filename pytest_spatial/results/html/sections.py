@@ -4,15 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pytest_spatial.core.figures import Table
-from pytest_spatial.results.html import accuracy_charts, charts
-from pytest_spatial.results.html.charts import Panel
+from pytest_spatial.results.html.charts import accuracy as accuracy_charts
+from pytest_spatial.results.html.charts import drawing as charts
+from pytest_spatial.results.html.charts.drawing import Panel
+from pytest_spatial.results.html.charts.horizon import horizon_panels
+from pytest_spatial.results.html.charts.palette import Key, entry_keys
+from pytest_spatial.results.html.charts.tables import of_table
 from pytest_spatial.results.html.entries import Entry, Source
-from pytest_spatial.results.html.horizon import horizon_panels
 from pytest_spatial.results.html.leaderboard import Standing, standings
 from pytest_spatial.results.html.levels import level_panels, level_table, point
-from pytest_spatial.results.html.palette import Key, entry_keys
 from pytest_spatial.results.html.sampling import sampling_panels
-from pytest_spatial.results.html.table_charts import of_table
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import jinja2
 from markupsafe import Markup
 
 from pytest_spatial.core.text import count, printable, show_settings
-from pytest_spatial.results import layout, terminal, verdict
 from pytest_spatial.results.html import paired
 from pytest_spatial.results.html.links import cases_link
+from pytest_spatial.results.text import layout, terminal, verdict
 
 _PACKAGE = "pytest_spatial.results.html"
 # They run as one script, in this order.

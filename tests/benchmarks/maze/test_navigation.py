@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
 from pytest_spatial import Reply, maze
-from pytest_spatial.benchmarks.grids import neighbours
 from pytest_spatial.benchmarks.maze import formats, prompts
 from pytest_spatial.benchmarks.maze.oracle import oracle, solve, survey
 from pytest_spatial.benchmarks.maze.problems import Maze, generate
+from pytest_spatial.benchmarks.shared.grids import neighbours
 from tests.support.cases import run_case, says
 
 # A ring round a centre that opens only to the left: two shortest paths, of four steps.

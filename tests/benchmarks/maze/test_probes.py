@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pytest_spatial import NoAnswer, Reply, maze_compositional, maze_sequential
 from pytest_spatial.benchmarks.maze.oracle import survey
-from pytest_spatial.benchmarks.maze.probe_oracle import measured, truths
+from pytest_spatial.benchmarks.maze.probes.oracle import measured, truths
 from pytest_spatial.core.case import Case
 from tests.support.cases import run_case, says
 

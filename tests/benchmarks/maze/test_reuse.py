@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from pytest_spatial import Reply, maze_compositional, maze_sequential
-from pytest_spatial.benchmarks.maze import embedding, reuse
+from pytest_spatial.benchmarks.maze.probes import embedding, reuse
 from tests.support.cases import run_case, says
 
 LEVEL = {"size": 4}

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from pytest_spatial import pathplan
 from pytest_spatial.benchmarks.pathplan import wording
 from pytest_spatial.benchmarks.pathplan.descriptions import read_description
-from pytest_spatial.benchmarks.pathplan.environment import GridEnv
 from pytest_spatial.benchmarks.pathplan.grid import BadGrid, Grid, forces_detour
+from pytest_spatial.benchmarks.pathplan.learning.environment import GridEnv
 from pytest_spatial.benchmarks.pathplan.oracle import oracle, solve
 from pytest_spatial.benchmarks.pathplan.problems import Maze, generate
 from pytest_spatial.benchmarks.pathplan.views import View, letters

@@ -6,9 +6,9 @@ import pytest
 
 from pytest_spatial import pathplan
 from pytest_spatial.benchmarks.pathplan import prompts
-from pytest_spatial.benchmarks.pathplan.episodes import walk
 from pytest_spatial.benchmarks.pathplan.grid import Grid
-from pytest_spatial.benchmarks.pathplan.memory import Memory
+from pytest_spatial.benchmarks.pathplan.learning.episodes import walk
+from pytest_spatial.benchmarks.pathplan.learning.memory import Memory
 from pytest_spatial.benchmarks.pathplan.problems import generate
 from pytest_spatial.benchmarks.pathplan.views import View
 from pytest_spatial.core.strategies import call_range

@@ -4,9 +4,9 @@ import random
 import pytest
 
 from pytest_spatial import Reply, pathplan
-from pytest_spatial.benchmarks.pathplan.episodes import walk
 from pytest_spatial.benchmarks.pathplan.grid import Grid
-from pytest_spatial.benchmarks.pathplan.memory import Memory
+from pytest_spatial.benchmarks.pathplan.learning.episodes import walk
+from pytest_spatial.benchmarks.pathplan.learning.memory import Memory
 from pytest_spatial.benchmarks.pathplan.problems import Maze, generate
 from pytest_spatial.core.selection import Selection, cases
 from pytest_spatial.core.strategies import call_range

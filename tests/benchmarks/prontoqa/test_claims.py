@@ -1,7 +1,7 @@
 import pytest
 
-from pytest_spatial.benchmarks.prontoqa.claims import read_claims
 from pytest_spatial.benchmarks.prontoqa.problems import Problem
+from pytest_spatial.benchmarks.prontoqa.proof.claims import read_claims
 from pytest_spatial.benchmarks.prontoqa.theory import read_theory
 
 THEORY = read_theory(

@@ -5,9 +5,9 @@ import pytest
 
 from pytest_spatial import Reply, prontoqa
 from pytest_spatial.benchmarks.prontoqa import prompts
-from pytest_spatial.benchmarks.prontoqa.figures import guess_spread
 from pytest_spatial.benchmarks.prontoqa.oracle import solve
 from pytest_spatial.benchmarks.prontoqa.problems import generate
+from pytest_spatial.benchmarks.prontoqa.tables import guess_spread
 from pytest_spatial.core.statistics import spread
 from tests.support.cases import run_case, says
 

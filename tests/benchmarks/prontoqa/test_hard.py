@@ -6,11 +6,10 @@ import pytest
 
 from pytest_spatial import prontoqa
 from pytest_spatial.benchmarks.prontoqa import ontologies, prompts
-from pytest_spatial.benchmarks.prontoqa.asp import verdicts
-from pytest_spatial.benchmarks.prontoqa.claims import read_claims
 from pytest_spatial.benchmarks.prontoqa.oracle import solve
 from pytest_spatial.benchmarks.prontoqa.problems import Problem, generate, labelled_problem
-from pytest_spatial.benchmarks.prontoqa.prover import about, closure, proof
+from pytest_spatial.benchmarks.prontoqa.proof.claims import read_claims
+from pytest_spatial.benchmarks.prontoqa.prover import about, closure, proof, verdicts
 from pytest_spatial.benchmarks.prontoqa.strategies import METHODS
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.values import digest

@@ -6,10 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from pytest_spatial import prontoqa
-from pytest_spatial.benchmarks.prontoqa import coreference, prompts
-from pytest_spatial.benchmarks.prontoqa import metrics as reasoning
+from pytest_spatial.benchmarks.prontoqa import prompts
 from pytest_spatial.benchmarks.prontoqa.oracle import solve
 from pytest_spatial.benchmarks.prontoqa.problems import Problem, generate
+from pytest_spatial.benchmarks.prontoqa.proof import coreference
+from pytest_spatial.benchmarks.prontoqa.proof import metrics as reasoning
 from pytest_spatial.benchmarks.prontoqa.strategies import METHODS
 from tests.support.cases import run_case, says
 

@@ -6,10 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_spatial import prontoqa
-from pytest_spatial.benchmarks.prontoqa.asp import verdicts
 from pytest_spatial.benchmarks.prontoqa.oracle import solve
 from pytest_spatial.benchmarks.prontoqa.problems import Problem, generate
-from pytest_spatial.benchmarks.prontoqa.prover import PROCEDURES, follows, proof
+from pytest_spatial.benchmarks.prontoqa.prover import PROCEDURES, follows, proof, verdicts
 from pytest_spatial.benchmarks.prontoqa.theory import Statement, rule_of
 from pytest_spatial.core.items import Item
 

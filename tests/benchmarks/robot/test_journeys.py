@@ -9,10 +9,10 @@ from dataclasses import replace
 import pytest
 
 from pytest_spatial import evaluate, locate, reward, tasks
-from pytest_spatial.benchmarks.robot.locating import prompts
-from pytest_spatial.benchmarks.robot.locating.oracle import truth
-from pytest_spatial.benchmarks.robot.locating.reckoning import Journey, Leg
-from pytest_spatial.benchmarks.robot.locating.strategies import estimate
+from pytest_spatial.benchmarks.locate import prompts
+from pytest_spatial.benchmarks.locate.oracle import truth
+from pytest_spatial.benchmarks.locate.reckoning import Journey, Leg
+from pytest_spatial.benchmarks.locate.strategies import estimate
 from pytest_spatial.benchmarks.robot.office import Pose
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.items import Item

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_spatial import NoAnswer, Reply, locate, problems
-from pytest_spatial.benchmarks.robot.locating import prompts, voxels
-from pytest_spatial.benchmarks.robot.locating.oracle import truth
-from pytest_spatial.benchmarks.robot.locating.problems import Frame, Sighting, Survey
-from pytest_spatial.benchmarks.robot.locating.replies import read_crit, read_distribution
-from pytest_spatial.benchmarks.robot.locating.strategies import estimate
+from pytest_spatial.benchmarks.locate import prompts, voxels
+from pytest_spatial.benchmarks.locate.oracle import truth
+from pytest_spatial.benchmarks.locate.problems import Frame, Sighting, Survey
+from pytest_spatial.benchmarks.locate.replies import read_crit, read_distribution
+from pytest_spatial.benchmarks.locate.strategies import estimate
 from pytest_spatial.benchmarks.robot.office import Office, Pose, Thing
 from pytest_spatial.core.items import Item
 from tests.benchmarks.robot.support import generated

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given, settings
 
 from pytest_spatial import locate, problems, robot
-from pytest_spatial.benchmarks.robot import hardware, prompts
-from pytest_spatial.benchmarks.robot.locating import prompts as debate
+from pytest_spatial.benchmarks.locate import prompts as debate
+from pytest_spatial.benchmarks.robot import prompts
 from pytest_spatial.benchmarks.robot.office import Furniture, Pose, crosses, distance
 from pytest_spatial.benchmarks.robot.problems import TARGETS
-from pytest_spatial.benchmarks.robot.simulator import Simulator
+from pytest_spatial.benchmarks.robot.simulation import hardware
+from pytest_spatial.benchmarks.robot.simulation.simulator import Simulator
 from pytest_spatial.core.items import Item
 from pytest_spatial.core.selection import Selection, cases
 from pytest_spatial.core.strategies import call_range

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from pytest_spatial import robot
-from pytest_spatial.benchmarks.robot.episode import run_episode
 from pytest_spatial.benchmarks.robot.office import Furniture, Pose, Thing
+from pytest_spatial.benchmarks.robot.simulation.episode import run_episode
 from pytest_spatial.core.values import digest
 from tests.benchmarks.robot.support import ERRAND, OFFICE, fenced, generated, run, seeker
 from tests.conftest import ROOT

@@ -4,8 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pytest_spatial import robot
-from pytest_spatial.benchmarks.robot import component, hardware, sandbox
+from pytest_spatial.benchmarks.robot import component
 from pytest_spatial.benchmarks.robot.component import SandboxError
+from pytest_spatial.benchmarks.robot.simulation import controller as sandbox
+from pytest_spatial.benchmarks.robot.simulation import hardware
 from tests.benchmarks.robot.support import ERRAND, fenced, run, seeker
 
 STYLES = {

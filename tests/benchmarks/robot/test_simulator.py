@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_spatial.benchmarks.robot.office import Furniture, Office, Pose, Thing
-from pytest_spatial.benchmarks.robot.simulator import Simulator
+from pytest_spatial.benchmarks.robot.simulation.simulator import Simulator
 from tests.benchmarks.robot.support import OFFICE
 
 

@@ -12,7 +12,7 @@ from pytest_spatial import stepgame
 from pytest_spatial.benchmarks.stepgame import prompts
 from pytest_spatial.benchmarks.stepgame.oracle import solve
 from pytest_spatial.benchmarks.stepgame.problems import Noise, Query, labelled_story
-from pytest_spatial.benchmarks.stepgame.relations import relation_at
+from pytest_spatial.benchmarks.stepgame.story.relations import relation_at
 from pytest_spatial.core.values import digest
 from tests.perf.shortcuts import problems
 from tests.perf.stepgame_shortcuts import neighbours, views

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from pytest_spatial import stepgame
 from pytest_spatial.benchmarks.stepgame.oracle import solve
 from pytest_spatial.benchmarks.stepgame.problems import Noise, Query, Story, labelled_story
-from pytest_spatial.benchmarks.stepgame.relations import Fact
-from pytest_spatial.benchmarks.stepgame.sentences import read_sentence
+from pytest_spatial.benchmarks.stepgame.story.relations import Fact
+from pytest_spatial.benchmarks.stepgame.story.sentences import read_sentence
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import Unreadable
 from pytest_spatial.core.items import Item

@@ -5,7 +5,7 @@ import pytest
 from pytest_spatial import stepgame
 from pytest_spatial.benchmarks.stepgame import prompts
 from pytest_spatial.benchmarks.stepgame.problems import Story
-from pytest_spatial.benchmarks.stepgame.sentences import read_sentence
+from pytest_spatial.benchmarks.stepgame.story.sentences import read_sentence
 from pytest_spatial.core.strategies import call_range
 from pytest_spatial.core.values import digest
 from tests.support.cases import run_case, says

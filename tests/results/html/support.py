@@ -5,7 +5,7 @@ import shutil
 
 from pytest_spatial.benchmarks.stepgame import stepgame
 from pytest_spatial.core.llm import Reply
-from pytest_spatial.results.file import assemble, compact
+from pytest_spatial.results.file.format import assemble, compact
 from tests.support.cases import run_case
 from tests.support.stepgame import right_answer, wrong_answer
 

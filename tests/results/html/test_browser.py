@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from pytest_spatial.core.figures import Table
 from pytest_spatial.core.text import printable
-from pytest_spatial.results.gate import Rules, judge
+from pytest_spatial.results.gate.judge import Rules, judge
 from pytest_spatial.results.html import Source, cases, write_page
 from tests.results.html.support import (
     call,

@@ -6,11 +6,12 @@ import pytest
 
 from pytest_spatial import Table, evaluate
 from pytest_spatial.core.statistics import wilson
-from pytest_spatial.results.file import read_results
-from pytest_spatial.results.html import accuracy_charts, charts
+from pytest_spatial.results.file.format import read_results
+from pytest_spatial.results.html.charts import accuracy as accuracy_charts
+from pytest_spatial.results.html.charts import drawing as charts
+from pytest_spatial.results.html.charts.tables import of_table
 from pytest_spatial.results.html.entries import Source, split
 from pytest_spatial.results.html.sections import sections
-from pytest_spatial.results.html.table_charts import of_table
 from tests.results.html.support import results_of, scored
 from tests.support.ladder import breaking_at, ladder
 

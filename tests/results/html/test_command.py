@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pytest_spatial.results.file import write_results
+from pytest_spatial.results.file.format import write_results
 from tests.results.html.support import results_of, scored
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from pytest_spatial import Image, Picture, Shape
 from pytest_spatial.core.figures import plain_picture
-from pytest_spatial.results.file import write_results
+from pytest_spatial.results.file.format import write_results
 from pytest_spatial.results.html import Source, write_page
-from pytest_spatial.results.samples import join_samples
+from pytest_spatial.results.stats.samples import join_samples
 from tests.results.html.support import call, cells, choose, open_case, results_of, scored
 from tests.support.stepgame import wrong_answer
 

@@ -1,0 +1,1 @@
+"""The two probes of a model's map of a maze."""

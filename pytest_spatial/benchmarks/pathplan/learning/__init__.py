@@ -1,0 +1,1 @@
+"""The strategies that walk the grid and learn from it."""

@@ -1,0 +1,1 @@
+"""The proof in a reply: read, checked and drawn."""

@@ -1,1 +1,0 @@
-"""The benchmark `locate`: EVINCE-LoC, the paper's Algorithm 1."""

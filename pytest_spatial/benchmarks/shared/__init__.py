@@ -1,0 +1,1 @@
+"""What several benchmarks use: grids, drawing, prompts and tables."""

@@ -1,0 +1,1 @@
+"""One case, from its problem to its record."""

@@ -1,0 +1,109 @@
+"""An attempt as one case of the results file."""
+
+import contextlib
+from dataclasses import replace
+from typing import Any
+
+from pytest_spatial.core.benchmark import MISSED, SCORED, Record, Score, as_score
+from pytest_spatial.core.case import Case
+from pytest_spatial.core.errors import NoAnswer, describe
+from pytest_spatial.core.figures import Picture, plain_picture
+from pytest_spatial.core.llm import Call, Message
+from pytest_spatial.core.parameters import call_by_name
+from pytest_spatial.core.text import shorten
+from pytest_spatial.core.values import digest, plain
+from pytest_spatial.engine.case.attempt import Attempt, Measures
+from pytest_spatial.engine.case.guessing import expected_guess
+from pytest_spatial.results.file.evidence import prompt_id
+
+
+def record(attempt: Attempt, id: str) -> Record:
+    case, calls, outcome = attempt.case, attempt.calls, attempt.outcome
+    score, measures = _final_score(attempt), attempt.measures or Measures({}, {}, ())
+    metrics, errors = {**score.metrics, **measures.values}, dict(measures.errors)
+    refusal = calls[-1].reply.refusal if outcome == "refused" and calls else ""
+    why = "; ".join(filter(None, [score.why, refusal, metrics.pop("why", "")]))
+    problem = plain(attempt.problem)
+    fields = {
+        "id": id,
+        **identity(case, problem),
+        "problem_id": digest(problem),
+        "problem": problem,
+        "outcome": outcome,
+        "score": float(score.value) if outcome in SCORED else None,
+        "expected": score.expected,
+        "answer": attempt.answer,
+        **({"read": attempt.read} if attempt.read else {}),
+        "why": why,
+        "metrics": metrics,
+        "calls": len(calls),
+        "prompt_tokens": sum(call.reply.prompt_tokens for call in calls),
+        "completion_tokens": sum(call.reply.completion_tokens for call in calls),
+        "seconds": round(sum(call.seconds for call in calls), 3),
+        "transcript": [
+            *map(_entry, calls),
+            *(_entry(c) | {"metric": True} for c in measures.calls),
+        ],
+    }
+    result: Record = plain(fields)
+    guess = expected_guess(case, score.expected, attempt.answer) if outcome in SCORED else None
+    known = {"prompt_id": prompt_id(result["transcript"]), "guess": guess}
+    result |= {name: value for name, value in known.items() if value is not None}
+    if outcome in MISSED and case.benchmark.draw:
+        try:
+            drawn = call_by_name(case.benchmark.draw, **attempt.facts(), score=score)
+            result["picture"] = plain_picture(Picture(drawn) if isinstance(drawn, str) else drawn)
+        except Exception as error:
+            errors["draw"] = describe(error)
+    return result | {"metric_errors": errors} if errors else result
+
+
+def identity(case: Case, problem: Any) -> Record:
+    """The fields that say what was run, which are known before it is."""
+    return {
+        "model": case.model,
+        "benchmark": case.benchmark.name,
+        "strategy": case.strategy,
+        "level": case.level,
+        "options": case.options,
+        "trial": case.trial,
+        "index": case.index,
+        **({} if case.sample is None else {"sample": case.sample}),
+        "key": case.key(problem),
+    }
+
+
+def _final_score(attempt: Attempt) -> Score:
+    if not attempt.failure:
+        score = attempt.score or Score(0)
+        if score.why or score.value == 1:
+            return score
+        expected = "" if score.expected is None else f", expected {plain(score.expected)!r}"
+        return replace(score, why=shorten(f"answered {plain(attempt.answer)!r}{expected}", 200))
+    truth = Score(0)
+    if isinstance(attempt.failure, NoAnswer):
+        # The truth is still wanted, for the guess line. A user's oracle need not take None.
+        with contextlib.suppress(Exception):
+            truth = as_score(attempt.case.benchmark.oracle(attempt.problem, None))
+    return Score(0, truth.expected, describe(attempt.failure), truth.metrics)
+
+
+def _message(message: Message) -> Any:
+    if isinstance(message["content"], str):
+        return message
+    parts = [
+        part if isinstance(part, str) else {"image": part.digest, "png": part.base64}
+        for part in message["content"]
+    ]
+    return {**message, "content": parts}
+
+
+def _entry(call: Call) -> dict[str, Any]:
+    reply = call.reply
+    entry = {
+        "role": call.role,
+        "messages": [_message(message) for message in call.messages],
+        "reply": reply.text,
+        "finish_reason": reply.finish_reason,
+    }
+    return {**entry, "thinking": reply.thinking} if reply.thinking else entry

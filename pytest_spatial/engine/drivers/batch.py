@@ -1,0 +1,133 @@
+"""`--spatial-batch`: rounds of batches fill the cassettes, and the run then replays them."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.case import Case
+from pytest_spatial.core.errors import CallError, Halt
+from pytest_spatial.core.llm import Ask
+from pytest_spatial.core.text import count
+from pytest_spatial.engine.case.attempt import Transcript
+from pytest_spatial.engine.case.phases import measure, run_case, solve
+from pytest_spatial.engine.run.session import WINDOW, Session
+
+if TYPE_CHECKING:
+    from pytest_spatial.models.batches.batcher import Batcher
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.2, 60.0  # seconds between looks at the batches
+_UNSTEADY = (
+    "{} asks something else each time that it is run, so its batches would never end. Make its "
+    "prompts depend only on the problem, the replies and `rng`, or leave out --spatial-batch"
+)
+
+
+@contextlib.contextmanager
+def in_batches(session: Session, cases: Sequence[Case]) -> Iterator[None]:
+    """Held round the run. It first goes round until all is recorded, or the wait is over."""
+    if not (batcher := session.batcher):
+        yield
+        return
+    fault = _fault_of(_rounds, session, batcher, [case for case in cases if case.uses_model])
+    yield  # after a fault too, so that what is paid for is scored
+    if fault := fault or _fault_of(_send_unforeseen, session, batcher):
+        session.models.ledger.halt(fault)
+
+
+def _fault_of(step: Callable[..., None], *arguments: Any) -> str | None:
+    try:
+        step(*arguments)
+    except CallError as error:
+        return str(error)
+    return None
+
+
+def _send_unforeseen(session: Session, batcher: "Batcher") -> None:
+    """Calls that a test makes by itself show only when it runs. The next run collects them."""
+    if batcher.wanted() and not session.models.stopped.is_set():
+        with batcher.alone():
+            batcher.submit()
+
+
+def _rounds(session: Session, batcher: "Batcher", cases: Sequence[Case]) -> None:
+    deadline = time.monotonic() + session.settings.batch_wait
+    unfinished = [_Progress(session, case) for case in cases]
+    pause = FIRST_PAUSE
+    while True:
+        with batcher.alone():
+            if batcher.collect():
+                batcher.forget_wanted()
+                works = (progress.advance for progress in unfinished)
+                window = session.settings.concurrency * WINDOW
+                unfinished = list(filter(None, session.pool.each(works, window)))
+                pause = FIRST_PAUSE
+            if session.models.stopped.is_set() or not unfinished:
+                return
+            if unsteady := next((p for p in unfinished if p.is_unsteady), None):
+                raise Halt(_UNSTEADY.format(unsteady.case.id))
+            batcher.submit()
+            awaited = batcher.awaited()
+        if awaited and time.monotonic() >= deadline:
+            return
+        if awaited and pause > LONGEST_PAUSE / 10:
+            calls = count(sum(len(batch.items) for batch in awaited), "call")
+            session.log.say(f"spatial batch: waiting for {calls}; Ctrl-C loses nothing")
+        session.models.stopped.wait(min(pause, deadline - time.monotonic()) if awaited else pause)
+        pause = min(LONGEST_PAUSE, pause * 1.5)
+
+
+@dataclass
+class _Progress:
+    """Of one case, or of the search for a horizon that starts from it."""
+
+    session: Session
+    case: Case
+    is_unsteady: bool = False
+    _asked: dict[str, set[int]] = field(default_factory=dict)  # by case, in its last round
+
+    def advance(self) -> "_Progress | None":
+        """Runs it as far as its recordings go. None if that is to its end."""
+        waits: list[bool] = []
+        source = partial(self._source, waits)
+        if self.session.settings.searches:
+            self._search(source)
+        else:
+            self._solve(source)
+        return self if any(waits) else None
+
+    def _solve(self, source: Callable[..., Any]) -> None:
+        settings = self.session.settings
+        with contextlib.suppress(Exception):  # a generator's bug, which the run itself shows
+            problem = self.case.problem()
+            with source(self.case, problem) as ask:
+                attempt = solve(self.case, problem, Transcript(ask, settings.reading))
+                if settings.selection.metrics:
+                    measure(attempt, ask, settings.selection.metrics)
+
+    def _search(self, source: Callable[..., Any]) -> None:
+        from pytest_spatial.engine.drivers.horizon import follow
+
+        settings = self.session.settings
+
+        def run(case: Case) -> Record:
+            return run_case(case, "", source, settings.selection.metrics, reading=settings.reading)
+
+        follow(self.session, self.case, run)
+
+    @contextlib.contextmanager
+    def _source(self, waits: list[bool], case: Case, problem: Any) -> Iterator[Ask]:
+        cassette = self.session.cassette(case, problem)
+        try:
+            yield cassette.ask
+        finally:
+            cassette.close()
+            waits.append(bool(cassette.queued))
+            if cassette.queued:
+                self.is_unsteady |= self._asked.get(case.id, cassette.asked).isdisjoint(
+                    cassette.asked
+                )
+                self._asked[case.id] = cassette.queued

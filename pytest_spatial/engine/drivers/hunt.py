@@ -1,0 +1,110 @@
+"""`--spatial-hunt`: a search for the smallest problem that a model fails."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pytest_spatial.core.benchmark import MISSED
+from pytest_spatial.core.case import Case
+from pytest_spatial.core.errors import BadInput, describe
+from pytest_spatial.core.items import Item
+from pytest_spatial.core.llm import Call, Request
+from pytest_spatial.core.selection import file_levels
+from pytest_spatial.core.system.files import relative, write_output
+from pytest_spatial.core.text import slug
+from pytest_spatial.core.values import digest
+from pytest_spatial.data.problems import to_row
+from pytest_spatial.engine.case.attempt import Attempt, Transcript
+from pytest_spatial.engine.case.phases import grade, measure, solve
+from pytest_spatial.engine.case.records import record
+from pytest_spatial.engine.drivers.shrinking import Drawn, smallest_failure
+from pytest_spatial.engine.run.session import Session
+from pytest_spatial.engine.settings.checked import Settings
+
+
+class _Spent(BaseException):
+    """Not an Exception, so that no strategy catches it."""
+
+
+def search_label(case: Case, settings: Settings) -> str | None:
+    """Cases with one label share one search. A solver has none unless it was asked for."""
+    if not (case.uses_model or settings.selection.strategies):
+        return None
+    return replace(case, level={}).id.rsplit("-", 2)[0]
+
+
+def hunt(session: Session, case: Case, id: str, own: Mapping[str, Any] = {}) -> dict[str, Any]:
+    """`own` has the user's `llm` and `strategy`, where they take the place of the case's."""
+    benchmark, settings = case.benchmark, session.settings
+    search = _Search(session, case, own)
+    # A level that the benchmark does not list keeps the value that the preset gave it.
+    fixed = {n: [value] for n, value in case.level.items() if n not in benchmark.levels}
+    levels = {**benchmark.levels, **fixed, **file_levels(benchmark, settings.selection)}
+    found = smallest_failure(benchmark, levels, search.fails, case.seed, settings.hunt_calls)
+    result: dict[str, Any] = {
+        "id": search_label(case, settings),
+        "benchmark": benchmark.name,
+        "strategy": case.strategy,
+        "tried": len(search.tried),
+        "calls": len(search.calls),
+        "replayed": sum(call.replayed for call in search.calls),
+        "error": describe(search.error) if search.error else None,
+    }
+    if found:
+        attempt = search.tried[digest(found.problem)]
+        with session.replies(attempt.case, attempt.problem) as ask:
+            result["case"] = record(measure(attempt, ask), id)
+        result["row"] = to_row(benchmark, found.problem)
+    session.log.hunted(result)
+    return result
+
+
+def save_finds(hunts: Sequence[dict[str, Any]], settings: Settings) -> Iterator[str]:
+    """Gives the reason for each that could not be saved."""
+    for each in (each for each in hunts if "row" in each):
+        name = f"{slug(each['strategy'])}-{each['case']['problem_id']}.jsonl"
+        path = settings.hunt_dir / slug(each["benchmark"]) / name
+        try:
+            write_output(path, json.dumps(each["row"]) + "\n")
+            each["file"] = relative(path, settings.start)
+        except BadInput as error:
+            yield str(error)
+
+
+@dataclass
+class _Search:
+    """The model's verdict on each problem, asked for once."""
+
+    session: Session
+    case: Case
+    own: Mapping[str, Any]
+    calls: list[Call] = field(default_factory=list)
+    error: Exception | None = None
+    tried: dict[str, Attempt] = field(default_factory=dict)
+
+    def fails(self, drawn: Drawn) -> bool:
+        key, spent = digest(drawn.problem), max(len(self.calls), len(self.tried))
+        if key not in self.tried and not self.error and spent < self.session.settings.hunt_calls:
+            try:
+                self.tried[key] = attempt = self._attempt(drawn)
+            except _Spent:
+                return False
+            self.error = attempt.failure if attempt.outcome == "error" else None
+        return key in self.tried and self.tried[key].outcome in MISSED
+
+    def _attempt(self, drawn: Drawn) -> Attempt:
+        # As a file's problem, so that the saved row replays from this recording.
+        case = replace(self.case, level=drawn.level, item=Item(drawn.problem))
+
+        def capped(request: Request) -> Call:
+            if len(self.calls) + len(transcript.calls) >= self.session.settings.hunt_calls:
+                raise _Spent
+            return ask(request)
+
+        transcript = Transcript(capped, self.session.settings.reading)
+        try:
+            with self.session.replies(case, drawn.problem) as ask:
+                return grade(solve(case, drawn.problem, transcript, **self.own))
+        finally:
+            self.calls += transcript.calls

@@ -1,0 +1,121 @@
+"""What a run would cost, found by replaying each strategy until its first unrecorded call."""
+
+import contextlib
+import json
+import threading
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.case import Case
+from pytest_spatial.core.errors import CallError
+from pytest_spatial.core.llm import Call, Request, images_in, text_of
+from pytest_spatial.core.strategies import call_range, uses_model
+from pytest_spatial.core.values import plain
+from pytest_spatial.engine.case.attempt import Transcript
+from pytest_spatial.engine.case.phases import run_case, solve
+from pytest_spatial.engine.run.session import Session
+from pytest_spatial.models.cassettes.cassette import Miss
+
+CHARACTERS_A_TOKEN = 3.5
+REPLY_TOKENS = 300  # where no recording or limit says better
+
+
+@dataclass
+class Estimate:
+    """Of cases that share a model, a strategy and its options. Counts may be scaled samples."""
+
+    model: str
+    cases: int
+    recorded: float = 0
+    least: float = 0  # live calls
+    most: float = 0
+    rounds: tuple[int, int] = (0, 0)  # of batches, for the case that needs the most
+    prompt_tokens: float = 0  # a call
+    reply_tokens: float = REPLY_TOKENS
+
+
+def estimate(session: Session, cases: Sequence[Case], sample: int | None = None) -> Estimate:
+    """With `sample`, from that many cases, and sparing a strategy that may do more than ask."""
+    result, function = Estimate(cases[0].model, len(cases)), cases[0].function
+    if not function or not uses_model(function) or result.model not in session.models.senders:
+        return result
+    chosen = cases[:: -(-len(cases) // sample)] if sample else cases
+    pure = not sample or cases[0].traits.get("pure")
+    prompts, replies = [], []
+    for case, times in Counter(chosen).items():
+        problem = case.problem()
+        least, most = call_range(function, problem, case.options)
+        done: Sequence[Call] = ()
+        size: float | None = len(json.dumps(plain(problem))) / CHARACTERS_A_TOKEN
+        if pure or _has_recordings(session, case, problem):
+            done, size = _replay(session, case, problem)
+        replies += [call.reply.completion_tokens for call in done]
+        share = times * len(cases) / len(chosen)
+        result.recorded += len(done) * share
+        if size is not None:
+            result.least += max(1, least - len(done)) * share
+            result.most += max(1, most - len(done)) * share
+            low, high = call_range(function, problem, case.options, "rounds")
+            low, high = (max(1, min(n, of - len(done))) for n, of in ((low, least), (high, most)))
+            result.rounds = max(result.rounds[0], low), max(result.rounds[1], high)
+            prompts += [size] * times
+    result.prompt_tokens = fmean(prompts) if prompts else 0
+    limit = session.settings.specs[result.model].params.get("max_tokens", REPLY_TOKENS)
+    result.reply_tokens = fmean(replies) if replies else min(limit, REPLY_TOKENS)
+    return result
+
+
+def recorded(session: Session, case: Case) -> Record | None:
+    """The case as its cassette has it, unless that lacks a call."""
+    if case.uses_model and not _has_recordings(session, case, case.problem()):
+        return None
+    dry = _dry(session)
+    record = run_case(
+        case,
+        case.id,
+        lambda case, problem: contextlib.nullcontext(dry.cassette(case, problem).ask),
+        reading=session.settings.reading,
+    )
+    return None if record["outcome"] == "error" else record
+
+
+def span(values: Iterable[tuple[float, float]], form: str = "{:,.0f}") -> str:
+    """The sum of some ranges, as one number where its ends agree."""
+    low, high = (form.format(sum(side)) for side in zip((0, 0), *values, strict=True))
+    return low if low == high else f"{low}-{high}"
+
+
+def _dry(session: Session) -> Session:
+    return replace(session, models=replace(session.models, dry=True, stopped=threading.Event()))
+
+
+def _replay(session: Session, case: Case, problem: object) -> tuple[Sequence[Call], float | None]:
+    """The recorded calls, and the tokens of the first prompt that is not, if there is one."""
+    cassette, size = _dry(session).cassette(case, problem), None
+
+    def ask(request: Request) -> Call:
+        nonlocal size
+        try:
+            return cassette.ask(request)
+        except Miss:
+            size = size or _tokens(request)
+            raise
+
+    return solve(case, problem, Transcript(ask)).calls, size
+
+
+def _tokens(request: Request) -> float:
+    characters = sum(len(text_of(message["content"])) for message in request.messages)
+    pictures = sum(image.tokens for image in images_in(request.messages))
+    return characters / CHARACTERS_A_TOKEN + pictures
+
+
+def _has_recordings(session: Session, case: Case, problem: object) -> bool:
+    """Only a replay can tell whether they are of the prompt that the strategy makes now."""
+    with contextlib.suppress(CallError):
+        replays = session.settings.record in (None, "new", "none")
+        return replays and bool(session.models.store.load(session.cassette_name(case, problem)))
+    return False

@@ -1,0 +1,50 @@
+"""A run's limits on money and on open files, from its settings."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from pytest_spatial.core.errors import BadInput
+from pytest_spatial.engine.run.pool import threads_for
+from pytest_spatial.engine.settings.checked import Settings
+from pytest_spatial.models.adapter import Adapter
+from pytest_spatial.models.calls.descriptors import threads_allowed
+from pytest_spatial.models.spending.ledger import LocalLedger
+from pytest_spatial.models.spending.prices import Price
+
+
+def open_ledger(settings: Settings, adapters: Mapping[str, Adapter]) -> LocalLedger:
+    prices = counted_prices(settings, adapters)
+    if "dollars" in settings.budget and settings.models and settings.record != "none":
+        for label, price in prices.items():
+            if not price.known:
+                raise BadInput(
+                    f"the price of {label} is unknown. Give the budget in calls or tokens, or the "
+                    f"dollars for a million tokens in and out, as in '{price.model} price=0.5/1.5'"
+                )
+    return LocalLedger(settings.concurrency, settings.budget, prices)
+
+
+def counted_prices(settings: Settings, adapters: Mapping[str, Adapter]) -> dict[str, Price]:
+    """By label. A server of the user's own is taken to charge the list price only under a cap."""
+    return {
+        label: Price(spec.name, spec.price)
+        for label, spec in settings.specs.items()
+        if spec.price or "dollars" in settings.budget or adapters[label].bills()
+    }
+
+
+def fit_to_descriptors(settings: Settings) -> tuple[Settings, str | None]:
+    """The settings, with fewer calls in flight if the process cannot hold them all, and why."""
+    if not settings.models or settings.record == "none":
+        return settings, None
+    servers = sum(spec.provider != "hf" for spec in settings.specs.values())
+    wanted = threads_for(settings.concurrency)
+    allowed, limit = threads_allowed(wanted, servers)
+    if allowed == wanted:
+        return settings, None
+    fewer = max(1, settings.concurrency * allowed // wanted)
+    note = (
+        f"The process may hold {limit:,} files and connections, so calls in flight are kept to "
+        f"{fewer:,}, not {settings.concurrency:,}. Raise the hard limit of `ulimit -n` for more."
+    )
+    return replace(settings, concurrency=fewer), note

@@ -1,0 +1,71 @@
+"""`evaluate`'s keywords, as the options that the command line would give."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pytest_spatial.core.errors import BadInput
+from pytest_spatial.core.text import show
+from pytest_spatial.engine.settings.options import OPTIONS
+
+Functions = dict[str, Callable[..., Any]]
+_TYPES: dict[str, Any] = {"int": int, "float": int | float, "flag": bool}
+
+
+def as_options(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], Functions]:
+    """The options by name, and the functions that were given as models, by their new names."""
+    given: dict[str, Any] = {}
+    functions: Functions = {}
+    for keyword, value in keywords.items():
+        name = keyword.replace("_", "-")
+        if name not in OPTIONS:
+            known = ", ".join(OPTIONS).replace("-", "_")
+            raise TypeError(f"evaluate() has no keyword {keyword!r}; it takes {known}")
+        kind = OPTIONS[name][0]
+        if value is None or (value is False and kind == "flag"):
+            continue
+        if kind in _TYPES:
+            value = value.item() if hasattr(value, "item") else value  # numpy's numbers
+            if not isinstance(value, _TYPES[kind]):
+                raise BadInput(f"{keyword} takes {_KINDS[kind]}, not {value!r}")
+            given[name] = value
+        elif kind == "list":
+            given[name] = _entries(name, value, functions)
+        else:
+            given[name] = Path(value).expanduser().absolute() if kind == "path" else str(value)
+    return given, functions
+
+
+_KINDS = {"int": "a whole number", "float": "a number", "flag": "True or False"}
+
+
+def _entries(name: str, value: Any, functions: Functions) -> list[Any]:
+    def text(item: Any) -> str:
+        return _named(item, functions) if callable(item) else str(item)
+
+    if not isinstance(value, Mapping):
+        return list(map(text, _listed(value)))
+    if name == "set":  # a value may be a tuple or hold a comma, so it is not made text
+        return [(key, [*map(_setting, _listed(values))]) for key, values in value.items()]
+    return [f"{k}={json.dumps(v) if name == 'param' else text(v)}" for k, v in value.items()]
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _setting(value: Any) -> Any:
+    """As text where it can be, so that it is checked as on the command line."""
+    value = value.item() if getattr(value, "ndim", None) == 0 else value
+    return show(value) if isinstance(value, int | float | str) else value
+
+
+def _named(function: Callable[..., Any], functions: Functions) -> str:
+    home = function if hasattr(function, "__name__") else type(function)
+    stem = f"python/{home.__module__}:{home.__name__.strip('<>')}"
+    name, number = stem, 1
+    while functions.setdefault(name, function) != function:
+        number += 1
+        name = f"{stem}-{number}"
+    return name

@@ -1,0 +1,1 @@
+"""A benchmark as rows and a reward, for reinforcement learning."""

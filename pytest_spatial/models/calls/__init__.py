@@ -1,0 +1,1 @@
+"""A live call: its retries, its faults and its finish."""

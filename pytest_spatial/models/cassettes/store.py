@@ -1,0 +1,301 @@
+"""Cassette files: vcrpy's JSON format, written so that no kill or crash loses a reply.
+
+A case's first reply goes straight into its cassette. Later ones are appended to a journal, which
+is folded in when the case ends. Reading takes both, so a case that was cut short resumes.
+"""
+
+import base64
+import contextlib
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NotRequired, Protocol, TypedDict
+
+from pytest_spatial.core.errors import CallError, Halt
+from pytest_spatial.core.system.files import write_atomically
+from pytest_spatial.core.values import digest
+from pytest_spatial.models.adapter import public
+from pytest_spatial.models.batches.pending import pending_batches
+from pytest_spatial.models.calls.parts import reference
+
+FORMAT = 1
+IMAGES = "_images"  # the folder of the pictures that requests name by digest
+
+
+class Recording(TypedDict):
+    url: str
+    request: str  # canonical JSON
+    repeat: int  # how many equal requests the case made before
+    endpoint: str | None
+    status: int
+    response: str
+    seconds: float
+    changes: NotRequired[dict[str, Any]]
+    label: NotRequired[str]  # of a model whose label is not its name
+
+
+def canonical(body: Any) -> str:
+    return json.dumps(body, sort_keys=True, default=reference)
+
+
+def identity(recording: Recording) -> str:
+    return digest(_call(recording))
+
+
+def _call(recording: Recording) -> tuple[Any, ...]:
+    return recording["url"], recording["request"], recording["repeat"], recording["endpoint"]
+
+
+class Store(Protocol):
+    """What a case needs of it. Arguments and results are plain data, so they can cross hosts."""
+
+    folder: Path
+
+    def load(self, name: str) -> list[Recording]: ...
+    def prepare(self, name: str) -> list[str]: ...
+    def append(self, name: str, recording: Recording, first: bool) -> None: ...
+    def keep_image(self, digest: str, png: str) -> None: ...
+    def fold(self, name: str) -> None: ...
+    def mark_used(self, name: str, identities: Iterable[str]) -> None: ...
+
+
+class LocalStore:
+    """A folder of cassettes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._journaled: set[str] = set()
+        self._writable: set[Path] = set()
+        self._used: dict[str, set[str]] = {}
+
+    def load(self, name: str) -> list[Recording]:
+        """Oldest first."""
+        path = self._path(name)
+        try:
+            # The journal first: a fold by another run moves its lines into the cassette.
+            journal = _read_journal(_journal(path))
+            if journal:
+                self._journaled.add(name)
+            return _newest([*_read_cassette(path), *journal])
+        except OSError as error:
+            raise CallError(f"cannot read the cassette {path}: {error.strerror}") from None
+
+    def prepare(self, name: str) -> list[str]:
+        """Finds out that a reply could not be kept before it is paid for.
+
+        Gives the identities of the cassette's calls that waited in a batch when the run began.
+        """
+        path = self._path(name)
+        if path.parent not in self._writable:
+            _vcr()
+            with _naming(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if not os.access(path.parent, os.W_OK):
+                    raise PermissionError(0, "the folder is read-only")
+            self._writable.add(path.parent)
+        return self._in_batches.get(name, [])
+
+    @cached_property
+    def _in_batches(self) -> dict[str, list[str]]:
+        calls: dict[str, list[str]] = {}
+        for batch in pending_batches(self.folder):
+            for item in batch.items:
+                calls.setdefault(item.cassette, []).append(item.call)
+        return calls
+
+    def append(self, name: str, recording: Recording, first: bool) -> None:
+        path = self._path(name)
+        if first and name not in self._journaled and _create(path, recording):
+            return
+        with _writing(path):
+            # Where the cassette cannot be rewritten, the journal may still take one line.
+            with contextlib.suppress(OSError, CallError):
+                if first:
+                    self._replace(path, _newest([*self.load(name), recording]))
+                    return
+            self._journaled.add(name)
+            with _journal(path).open("a", encoding="utf-8") as file:
+                # The leading newline sets this line apart from one that a kill left unfinished.
+                file.write("\n" + json.dumps(recording))
+
+    def keep_image(self, digest: str, png: str) -> None:
+        """`png` is in base64. It is kept for people to look at: a replay needs only the digest."""
+        path = self._path(f"{IMAGES}/{digest}.png")
+        if not path.exists():
+            temporary = path.with_suffix(f".{secrets.token_hex(4)}.tmp")
+            with _naming(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                temporary.write_bytes(base64.b64decode(png))
+                temporary.replace(path)
+
+    def fold(self, name: str) -> None:
+        if name in self._journaled:
+            path = self._path(name)
+            with _writing(path):
+                self._replace(path, self.load(name))
+            self._journaled.discard(name)
+
+    def mark_used(self, name: str, identities: Iterable[str]) -> None:
+        self._used.setdefault(name, set()).update(identities)
+
+    def neighbours_of_used(self) -> list[str]:
+        """Every cassette in a folder, so of a model and a benchmark, where one was used."""
+        folders = {self._path(name).parent for name in self._used}
+        files = (
+            f for folder in folders for end in ("json", "journal") for f in folder.glob(f"*.{end}")
+        )
+        return sorted({f.with_suffix(".json").relative_to(self.folder).as_posix() for f in files})
+
+    def unused(self, name: str, prune: bool) -> int:
+        """How many of the cassette's recordings were not marked as used."""
+        path = self._path(name)
+        with _writing(path) if prune else contextlib.nullcontext():
+            recordings = self.load(name)
+            kept = [r for r in recordings if identity(r) in self._used.get(name, ())]
+            if prune and len(kept) < len(recordings):
+                self._replace(path, kept)
+        return len(recordings) - len(kept)
+
+    def _replace(self, path: Path, recordings: list[Recording]) -> None:
+        if recordings:
+            write_atomically(path, _serialize(recordings))
+        else:
+            path.unlink(missing_ok=True)
+        _journal(path).unlink(missing_ok=True)
+
+    def _path(self, name: str) -> Path:
+        if not re.fullmatch(r"[\w-][\w.-]*(/[\w-][\w.-]*)*", name):
+            raise CallError(f"the cassette name {name!r} leads outside the cassette folder")
+        return self.folder / name
+
+
+def _create(path: Path, recording: Recording) -> bool:
+    """The usual case needs no lock: a link is atomic, and fails if the cassette is there."""
+    temporary = f"{path}.{secrets.token_hex(4)}.tmp"
+    try:
+        with open(temporary, "wb") as file:
+            file.write(_serialize([recording]).encode())
+        os.link(temporary, path)
+    except OSError:
+        return False
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)
+    return True
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """Keeps other runs off this one cassette. A lock on the folder would hold up every reply."""
+    from filelock import FileLock
+
+    lock = path.with_suffix(".lock")
+    with _naming(path), FileLock(lock).acquire(poll_interval=0.002):
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):  # filelock notices, and a waiter takes a new file
+                lock.unlink()
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Halt(
+            f"cannot write {path}: {error.strerror}. Mend that, or choose another folder "
+            "with --spatial-cassettes"
+        ) from None
+
+
+def _vcr() -> Any:
+    # The package first: threads that enter it through different modules find it half imported.
+    import vcr
+    import vcr.serialize
+    import vcr.serializers.jsonserializer
+
+    return vcr
+
+
+def _journal(path: Path) -> Path:
+    return path.with_suffix(".journal")
+
+
+def _newest(recordings: Iterable[Recording]) -> list[Recording]:
+    kept: dict[tuple[Any, ...], Recording] = {}
+    for r in recordings:
+        kept.pop(_call(r), None)
+        kept[_call(r)] = r
+    return list(kept.values())
+
+
+def _read_journal(path: Path) -> list[Recording]:
+    recordings = []
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        for line in path.read_bytes().splitlines():
+            with contextlib.suppress(ValueError):  # unfinished, so that call is made again
+                recordings.append(json.loads(line))
+    return recordings
+
+
+def _read_cassette(path: Path) -> list[Recording]:
+    try:
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    try:
+        # Without vcrpy, whose import would slow every replay.
+        pairs = [(each["request"], each["response"]) for each in json.loads(data)["interactions"]]
+        if any(response["spatial"]["format"] > FORMAT for _, response in pairs):
+            raise CallError(f"the cassette {path} is from a newer pytest-spatial; upgrade")
+        return [
+            Recording(
+                url=request["uri"],
+                request=canonical(public(json.loads(request["body"]))),  # 0.1 kept the headers
+                repeat=response["spatial"]["repeat"],
+                endpoint=response["spatial"]["endpoint"],
+                status=response["status"]["code"],
+                response=response["body"]["string"],
+                seconds=response["spatial"]["seconds"],
+                changes=response["spatial"].get("changes", {}),
+                label=response["spatial"].get("label", ""),
+            )
+            for request, response in pairs
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        conflict = b"\n<<<<<<< " in b"\n" + data
+        cause = "has merge-conflict markers" if conflict else f"is damaged ({error})"
+        raise CallError(
+            f"the cassette {path} {cause}. Restore it, or delete it to record that case again"
+        ) from None
+
+
+def _serialize(recordings: list[Recording]) -> str:
+    vcr = _vcr()
+    kind = "application/json"
+    requests = [
+        vcr.Request("POST", r["url"], r["request"], {"content-type": kind}) for r in recordings
+    ]
+    responses = [
+        {
+            "status": {"code": r["status"], "message": "OK" if r["status"] == 200 else "Declined"},
+            "headers": {"content-type": [kind]},
+            "body": {"string": r["response"]},
+            "spatial": {
+                "format": FORMAT,
+                "repeat": r["repeat"],
+                "endpoint": r["endpoint"],
+                "seconds": r["seconds"],
+                **({"changes": r["changes"]} if r.get("changes") else {}),
+                **({"label": r["label"]} if r.get("label") else {}),
+            },
+        }
+        for r in recordings
+    ]
+    cassette = {"requests": requests, "responses": responses}
+    return str(vcr.serialize.serialize(cassette, vcr.serializers.jsonserializer))

@@ -1,0 +1,200 @@
+"""Anthropic's Messages API."""
+
+import contextlib
+import os
+import re
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from pytest_spatial.core.errors import Halt
+from pytest_spatial.core.llm import Message, Reply, text_of
+from pytest_spatial.models.adapter import Body, Failure, without
+from pytest_spatial.models.calls.faults import REJECTED, Fault, classify
+from pytest_spatial.models.calls.finish import finished
+from pytest_spatial.models.calls.parts import anthropic_messages
+from pytest_spatial.models.providers import prompt_cache, streams
+from pytest_spatial.models.providers.hosted import SAMPLING, Extras, HostedAdapter, post_with
+
+_PUBLIC = "https://api.anthropic.com"
+# The API requires a limit. Cassettes match on the first; a model that thinks is sent the second.
+MAX_TOKENS, THINKING_TOKENS = 20_000, 64_000
+_BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16_384}
+_VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d\d?)(?:[-.](\d))?(?!\d)")
+# The first models with adaptive thinking, with no sampling parameters, and that think unasked.
+_ADAPTIVE, _UNSAMPLED, _THINKS = (4, 6), (4, 7), (5, 0)
+_MARK = "cache_mark"  # in an outgoing body, the number of turns that `post` marks for the cache
+_CAP = "max_tokens="  # starts a lesson: the most tokens that the model gives
+_REFUSES_MARK = re.compile(r"cach(e|ing)|content\b.{0,60}\bstring", re.I | re.S)
+
+
+@dataclass(eq=False)
+class Messages(HostedAdapter):
+    _prefixes: prompt_cache.SharedPrefixes = field(
+        default_factory=prompt_cache.SharedPrefixes, init=False, repr=False
+    )
+
+    sampling_version = "2023-06-01"  # the last version of the API that takes a temperature
+
+    @property
+    def url(self) -> str:
+        return f"{_PUBLIC}/v1/messages"
+
+    @property
+    def key_variables(self) -> Sequence[str]:
+        return ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]
+
+    @cached_property
+    def _version(self) -> tuple[int, int] | None:
+        found = _VERSION.search(self.model)
+        return (int(found[1]), int(found[2] or 0)) if found else None
+
+    def _since(self, version: tuple[int, int]) -> bool:
+        return bool(self._version and self._version >= version)
+
+    def address(self, given: str | None) -> str:
+        address = given or os.environ.get("ANTHROPIC_BASE_URL") or _PUBLIC
+        return address.rstrip("/").removesuffix("/v1")
+
+    def build(self, messages: Sequence[Message], params: Body) -> Body:
+        turns = anthropic_messages(m for m in messages if m["role"] != "system")
+        body = {"model": self.model, "messages": turns, "max_tokens": MAX_TOKENS, **params}
+        if system := "\n\n".join(text_of(m["content"]) for m in messages if m["role"] == "system"):
+            body["system"] = system
+        if "reasoning_effort" in body:
+            effort = body.pop("reasoning_effort")
+            body["output_config"] = {"effort": effort, **body.get("output_config", {})}
+        if "stop" in body:
+            body["stop_sequences"] = body.pop("stop")
+        return body
+
+    def takes(self, parameter: str) -> bool:
+        return not self._since(_UNSAMPLED) and super().takes(parameter)
+
+    @contextlib.contextmanager
+    def sharing(self, body: Body, stopped: threading.Event) -> Iterator[Body]:
+        # A user's own cache_control, null too, takes the place of the mark.
+        own = "cache_control" in {**self.params, **body, **self.extra_body(body)}
+        if own or _MARK in self._learnt:
+            yield {}
+            return
+        with self._prefixes.use(body, self._shortest_cached(), stopped) as turns:
+            yield {} if turns is None else {_MARK: turns}
+
+    def _shortest_cached(self) -> int:
+        """In tokens."""
+        if self._version in ((4, 5), (4, 6)) and "sonnet" not in self.model:
+            return 4096
+        return 512 if self._since((5, 0)) else 1024
+
+    def adapt(self, body: Body) -> Body:
+        body = without(body, _MARK) if _MARK in self._learnt else body
+        body = self._with_thinking(self.sampled(self.merged(body)))
+        thinking = body.get("thinking", {}).get("type")
+        if thinking != "disabled" and (thinking or self._since(_THINKS)):
+            body = without(body, "temperature", "top_k")
+            if body["max_tokens"] == MAX_TOKENS and self.params.get("max_tokens") is None:
+                body["max_tokens"] = THINKING_TOKENS
+        caps = (int(lesson[len(_CAP) :]) for lesson in self.lessons() if lesson.startswith(_CAP))
+        body["max_tokens"] = min([body["max_tokens"], *caps])
+        if body.keys() & SAMPLING:
+            body["anthropic_version"] = self.sampling_version
+        return body
+
+    def _with_thinking(self, body: Body) -> Body:
+        """Before Claude 5 an effort alone starts no thinking, and before 4.6 it is no parameter."""
+        effort = body.get("output_config", {}).get("effort")
+        if not effort or "thinking" in body:
+            return body
+        rest = without(body["output_config"], "effort")
+        effortless = without(body, "output_config") | ({"output_config": rest} if rest else {})
+        if effort == "none":
+            return effortless | {"thinking": {"type": "disabled"}}
+        if not self._version or self._since(_THINKS):
+            return body
+        if self._since(_ADAPTIVE):
+            return body | {"thinking": {"type": "adaptive"}}
+        if effort not in _BUDGETS:
+            known = ", ".join(["none", *_BUDGETS])
+            raise Halt(f"{self.name} cannot take reasoning_effort={effort}; choose from {known}")
+        if _BUDGETS[effort] >= body["max_tokens"]:
+            raise Halt(
+                f"{self.name} thinks for up to {_BUDGETS[effort]:,} tokens at reasoning_effort="
+                f"{effort}. Set max_tokens above that, or choose a lower effort"
+            )
+        return effortless | {"thinking": {"type": "enabled", "budget_tokens": _BUDGETS[effort]}}
+
+    def learn(self, sent: Body, failure: Failure) -> None:
+        super().learn(sent, failure)
+        declined = _MARK in sent and failure.status in (*REJECTED, 403)
+        if declined and _REFUSES_MARK.search(failure.message):
+            self._learnt.add(_MARK)
+        cap = re.search(r"max_tokens: \d+ > (\d+)", failure.message)
+        raised = sent["max_tokens"] == THINKING_TOKENS and "max_tokens" not in self.params
+        if cap or (raised and classify(failure, sent) in (Fault.LIMIT, Fault.NO_ROOM)):
+            self._learnt.add(f"{_CAP}{cap[1] if cap else MAX_TOKENS}")
+
+    def connect(self, address: str, key: str, variable: str, tls: Any) -> Any:
+        import anthropic
+
+        is_token = variable == "ANTHROPIC_AUTH_TOKEN"
+        return anthropic.Anthropic(
+            api_key=None if is_token else key,
+            auth_token=key if is_token else None,
+            base_url=address,
+            **self.client_options(tls),
+        )
+
+    def client_options(self, tls: Any) -> dict[str, Any]:
+        import anthropic
+
+        return {
+            "max_retries": 0,
+            "timeout": anthropic.Timeout(self.timeout, connect=min(10, self.timeout)),
+            "http_client": anthropic.DefaultHttpxClient(verify=tls),
+        }
+
+    def post(self, client: Any, body: Body, extras: Extras) -> str:
+        import anthropic
+
+        if self.provider == "anthropic" and "anthropic_version" in body:  # the clouds read it there
+            extras = with_version_header(extras, body["anthropic_version"])
+            body = without(body, "anthropic_version")
+        if _MARK in body:
+            body = prompt_cache.marked(without(body, _MARK), body[_MARK])
+        return post_with(anthropic, client, "/v1/messages", body, extras, _assembled)
+
+    def read(self, response: Body) -> Reply:
+        blocks, details = response["content"], response.get("stop_details") or {}
+        return finished(
+            response,
+            response.get("stop_reason"),
+            "".join(block["text"] for block in blocks if block["type"] == "text"),
+            "".join(block.get("thinking") or "" for block in blocks),
+            ": ".join(str(details[k]) for k in ("category", "explanation") if details.get(k)),
+        )
+
+    def notes(self, body: Body, changes: Body, response: Body) -> Iterator[str]:
+        yield from super().notes(body, changes, response)
+        if "max_tokens" in changes:
+            yield f"ran with a limit of {changes['max_tokens']:,} tokens, thinking included."
+        effort = body.get("output_config", {}).get("effort")
+        if budget := changes.get("thinking", {}).get("budget_tokens") if effort else None:
+            yield f"takes reasoning_effort={effort} as a thinking budget of {budget:,} tokens."
+        unasked = not self._version or self._since(_THINKS)
+        if effort and not unasked and "thinking" not in body | changes:
+            yield (
+                "has recordings from a version in which reasoning_effort did not turn its "
+                "thinking on. Make them again with --spatial-record all."
+            )
+
+
+def with_version_header(extras: Extras, version: str) -> Extras:
+    headers = {"anthropic-version": version} if version else {}
+    return {**extras, "extra_headers": headers | extras.get("extra_headers", {})}
+
+
+def _assembled(events: Iterable[Body]) -> Body:
+    return streams.messages(prompt_cache.watched(events))

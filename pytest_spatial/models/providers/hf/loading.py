@@ -1,0 +1,103 @@
+"""From a repository or a folder to a model on its device."""
+
+import importlib.util
+import math
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pytest_spatial.core.errors import Halt
+from pytest_spatial.core.system.installation import install_command
+from pytest_spatial.core.text import shorten
+
+_DTYPES = ("auto", "float32", "bfloat16", "float16")
+# A system that runs out of main memory kills the process, so there is no error to learn from.
+_BATCH_TOKENS_ON_CPU = 16_384
+
+
+@dataclass(eq=False)
+class Loaded:
+    name: str
+    source: str
+    model: Any
+    tokenizer: Any
+    sees: bool
+    batch_tokens: float  # the most prompt tokens in a batch; it falls when memory runs out
+
+    @property
+    def seq2seq(self) -> bool:
+        return bool(self.model.config.is_encoder_decoder)
+
+    @cached_property
+    def processor(self) -> Any:
+        """Loaded late: some need torchvision, which a run without pictures can do without."""
+        import transformers as hf
+
+        try:
+            return hf.AutoProcessor.from_pretrained(self.source)
+        except (ImportError, OSError, ValueError) as error:
+            cause = shorten(" ".join(str(error).split()), 300)
+            raise Halt(f"{self.name}: its image processor does not load. {cause}") from error
+
+    @cached_property
+    def special_tokens(self) -> re.Pattern[str]:
+        added = self.tokenizer.added_tokens_decoder.values()
+        tokens = {*self.tokenizer.all_special_tokens, *(t.content for t in added if t.special)}
+        return re.compile("|".join(map(re.escape, sorted(tokens, key=len, reverse=True))))
+
+
+def load(name: str, source: str, dtype: object, device: object) -> Loaded:
+    require_extra(name)
+    if dtype not in (None, *_DTYPES):
+        raise Halt(f"{name}: dtype= is one of {', '.join(_DTYPES)}, not {dtype!r}")
+    import torch
+    import transformers as hf
+
+    hf.logging.set_verbosity_error()
+    hf.logging.disable_progress_bar()
+    place = _device(name, device)
+    on_cpu = place.type == "cpu"
+    try:
+        config = hf.AutoConfig.from_pretrained(source)
+        sees = hasattr(config, "vision_config")
+        sees = sees and type(config) in hf.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+        kind = hf.AutoModelForSeq2SeqLM if config.is_encoder_decoder else hf.AutoModelForCausalLM
+        kind = hf.AutoModelForImageTextToText if sees else kind
+        # Half precision is many times slower on most CPUs.
+        model = kind.from_pretrained(source, dtype=dtype or ("float32" if on_cpu else "auto"))
+        tokenizer = hf.AutoTokenizer.from_pretrained(source)
+        model = model.to(place).eval()
+    except (OSError, ValueError) as error:
+        raise unloadable(name, error) from error
+    except torch.OutOfMemoryError as error:
+        raise Halt(f"{name} does not fit in the memory of {place}; try dtype=bfloat16") from error
+    batch_tokens = _BATCH_TOKENS_ON_CPU if on_cpu else math.inf
+    return Loaded(name, source, model, tokenizer, sees, batch_tokens)
+
+
+def require_extra(name: str) -> None:
+    if not all(importlib.util.find_spec(module) for module in ("torch", "transformers")):
+        raise Halt(f"{name} needs the extra 'local': run {install_command('local')}")
+
+
+def unloadable(name: str, error: Exception) -> Halt:
+    return Halt(
+        f"{name} is neither a model folder nor a model that the hub serves: "
+        + shorten(str(error), 200)
+    )
+
+
+def _device(name: str, asked: object) -> Any:
+    import torch
+
+    if asked in (None, "auto"):
+        return torch.device(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    try:
+        return torch.empty(0, device=asked).device
+    except (AssertionError, ImportError, RuntimeError, TypeError) as error:
+        cause = shorten(str(error), 120)
+        raise Halt(
+            f"{name}: torch {torch.__version__} cannot use device={asked}. Name one that it has, "
+            f"such as cpu or cuda:0, or install a build of torch for it ({cause})"
+        ) from error

@@ -1,0 +1,1 @@
+"""What calls cost, and the caps on it."""

@@ -1,0 +1,1 @@
+"""The results file: writing it, reading it and joining its parts."""

@@ -1,0 +1,1 @@
+"""Whether a candidate holds against a baseline."""

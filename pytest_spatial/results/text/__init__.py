@@ -1,0 +1,1 @@
+"""The results as text, for a terminal or a job's summary."""
