@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from pytest_spatial import evaluate, load
-from pytest_spatial.engine.run import log as board
+from pytest_spatial.engine.run import log
 from tests.benchmarks.robot.support import fenced, seeker
 
 
@@ -21,7 +21,7 @@ def test_cases_that_wait_on_disk_give_the_same_files_and_verdict(tmp_path, monke
     evaluate(**options, json="baseline.json")
     options |= {"baseline": "baseline.json", "tables": True}
     held = evaluate(**options, json="held.json", html="held.html")
-    monkeypatch.setattr(board, "IN_MEMORY", 3)
+    monkeypatch.setattr(log, "IN_MEMORY", 3)
     spooled = evaluate(**options, json="spooled.json", html="spooled.html")
 
     assert str(spooled).replace("spooled.", "held.") == str(held)
