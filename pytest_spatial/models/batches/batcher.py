@@ -13,13 +13,14 @@ from dataclasses import dataclass, field, replace
 from pytest_spatial.core.errors import CallError, Halt
 from pytest_spatial.core.text import count
 from pytest_spatial.models.adapter import Body, Failure, without
-from pytest_spatial.models.batches.apis import BatchApi, api_of
+from pytest_spatial.models.batches.apis import api_of
 from pytest_spatial.models.batches.collecting import NEVER_SENT, Collected, collect
 from pytest_spatial.models.batches.pending import FOLDER, Batch, Item, folder_lock, pending_batches
 from pytest_spatial.models.calls.faults import Fault, classify
 from pytest_spatial.models.calls.parts import inlined
 from pytest_spatial.models.calls.sender import Sender, differences, said
 from pytest_spatial.models.cassettes.store import LocalStore, Recording, identity
+from pytest_spatial.models.providers.batch import BatchApi
 from pytest_spatial.models.spending.account import Cost, Quote
 from pytest_spatial.models.spending.ledger import LocalLedger
 from pytest_spatial.models.spending.meter import quote_for

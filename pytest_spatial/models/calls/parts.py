@@ -59,27 +59,6 @@ def takes_no_images(model: str, detail: str = "") -> Halt:
     )
 
 
-def chat_messages(messages: Iterable[Message]) -> list[Part]:
-    return _messages(messages, "text", lambda i: {"type": "image_url", "image_url": _chat_url(i)})
-
-
-def anthropic_messages(messages: Iterable[Message]) -> list[Part]:
-    def picture(image: Image) -> Part:
-        source = {"type": "base64", "media_type": "image/png", "data": Inline(image)}
-        return {"type": "image", "source": source}
-
-    return _messages(messages, "text", picture)
-
-
-def gemini_parts(content: Content) -> list[Part]:
-    return [
-        {"text": part}
-        if isinstance(part, str)
-        else {"inlineData": {"mimeType": "image/png", "data": Inline(part)}}
-        for part in ([content] if isinstance(content, str) else content)
-    ]
-
-
 def template_messages(messages: Iterable[Message]) -> list[Part]:
     """As transformers' chat templates take them: each picture's part stands for the next one."""
 
@@ -92,7 +71,7 @@ def template_messages(messages: Iterable[Message]) -> list[Part]:
     return [{"role": m["role"], "content": parts(m["content"])} for m in messages]
 
 
-def _messages(
+def typed_messages(
     messages: Iterable[Message], text: str, picture: Callable[[Image], Part]
 ) -> list[Part]:
     def parts(content: Content) -> str | list[Part]:
@@ -101,12 +80,3 @@ def _messages(
         return [{"type": text, "text": p} if isinstance(p, str) else picture(p) for p in content]
 
     return [{"role": m["role"], "content": parts(m["content"])} for m in messages]
-
-
-def _url(image: Image) -> Inline:
-    return Inline(image, "data:image/png;base64,")
-
-
-def _chat_url(image: Image) -> Part:
-    # Left to choose, the provider may look at a copy of 512 pixels.
-    return {"url": _url(image), "detail": "high"}

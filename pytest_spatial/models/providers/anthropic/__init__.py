@@ -14,8 +14,7 @@ from pytest_spatial.core.llm import Message, Reply, text_of
 from pytest_spatial.models.adapter import Body, Failure, without
 from pytest_spatial.models.calls.faults import REJECTED, Fault, classify
 from pytest_spatial.models.calls.finish import finished
-from pytest_spatial.models.calls.parts import anthropic_messages
-from pytest_spatial.models.providers import prompt_cache, streams
+from pytest_spatial.models.providers.anthropic import prompt_cache, wire
 from pytest_spatial.models.providers.hosted import SAMPLING, Extras, HostedAdapter, post_with
 
 _PUBLIC = "https://api.anthropic.com"
@@ -59,7 +58,7 @@ class Messages(HostedAdapter):
         return address.rstrip("/").removesuffix("/v1")
 
     def build(self, messages: Sequence[Message], params: Body) -> Body:
-        turns = anthropic_messages(m for m in messages if m["role"] != "system")
+        turns = wire.anthropic_messages(m for m in messages if m["role"] != "system")
         body = {"model": self.model, "messages": turns, "max_tokens": MAX_TOKENS, **params}
         if system := "\n\n".join(text_of(m["content"]) for m in messages if m["role"] == "system"):
             body["system"] = system
@@ -197,4 +196,4 @@ def with_version_header(extras: Extras, version: str) -> Extras:
 
 
 def _assembled(events: Iterable[Body]) -> Body:
-    return streams.messages(prompt_cache.watched(events))
+    return wire.assemble(prompt_cache.watched(events))

@@ -12,10 +12,10 @@ from pytest_spatial.core.llm import Message, Reply, images_in
 from pytest_spatial.models.adapter import Body, Failure, without
 from pytest_spatial.models.calls.faults import REJECTED, error_message, refuses
 from pytest_spatial.models.calls.finish import FINISH_REASONS, finished
-from pytest_spatial.models.calls.parts import chat_messages, takes_no_images
-from pytest_spatial.models.providers import responses, streams
+from pytest_spatial.models.calls.parts import takes_no_images
 from pytest_spatial.models.providers.hosted import Extras, HostedAdapter, post_with
 from pytest_spatial.models.providers.local import as_text
+from pytest_spatial.models.providers.openai import chat, responses
 
 COMPLETION_TOKENS = 1024  # the completions API would stop after 16
 _PUBLIC = {
@@ -66,7 +66,7 @@ class OpenAI(HostedAdapter):
                 raise takes_no_images(f"{self.name} with api=completions")
             prompt = as_text(messages)
             return {"model": self.model, "prompt": prompt, "max_tokens": COMPLETION_TOKENS} | params
-        body = {"model": self.model, "messages": chat_messages(messages), **params}
+        body = {"model": self.model, "messages": chat.chat_messages(messages), **params}
         # OpenAI's reasoning models refuse max_tokens, and ollama silently ignores the newer name.
         own = self.provider == "openai" and _OPENAI_OWN.match(self.model)
         if "max_tokens" in body and (own or self.provider == "azure"):
@@ -138,7 +138,7 @@ class OpenAI(HostedAdapter):
     def post(self, client: Any, body: Body, extras: Extras) -> str:
         import openai
 
-        assemble = streams.responses if "input" in body else streams.chat
+        assemble = responses.assemble if "input" in body else chat.assemble
         return post_with(openai, client, path_of(body), body, extras, assemble)
 
     def read(self, response: Body) -> Reply:
@@ -148,7 +148,7 @@ class OpenAI(HostedAdapter):
         if choice.get("error"):
             raise Failure(200, error_message(json.dumps(choice)))
         message = choice.get("message") or {"content": choice.get("text")}
-        text = message.get("refusal") or streams.text_in(message.get("content"))
+        text = message.get("refusal") or chat.text_in(message.get("content"))
         # A minimal server has no such field. Null is how others say that a reply is not done.
         reason = choice.get("finish_reason", "stop" if text.strip() else None)
         if reason == "stop" and not {"message", "text"} & choice.keys():

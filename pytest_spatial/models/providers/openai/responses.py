@@ -1,11 +1,15 @@
 """OpenAI's Responses API: a chat request in its shape, and the reply in its response."""
 
 import json
+from collections.abc import Iterable
 
 from pytest_spatial.core.llm import Reply
 from pytest_spatial.models.adapter import Body, Failure
 from pytest_spatial.models.calls.faults import error_message
 from pytest_spatial.models.calls.finish import finished
+from pytest_spatial.models.providers.streams import strictly
+
+_ENDS = ("response.completed", "response.incomplete", "response.failed")
 
 
 def from_chat(chat: Body) -> Body:
@@ -42,6 +46,17 @@ def read(response: Body) -> Reply:
     text = refusal or "".join(part.get("text") or "" for part in said)
     thinking = "\n\n".join(part.get("text") or "" for part in thought)
     return finished(response, "refused" if refusal else reason, text, thinking)
+
+
+@strictly
+def assemble(events: Iterable[Body]) -> Body | None:
+    items = []
+    for event in events:
+        if event.get("type") == "response.output_item.done":
+            items.append(event["item"])
+        elif event.get("type") in _ENDS:
+            return {**event["response"], "output": event["response"].get("output") or items}
+    return None
 
 
 def _turn(message: Body) -> Body:

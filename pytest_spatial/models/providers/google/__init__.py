@@ -10,8 +10,7 @@ from pytest_spatial.core.errors import Halt
 from pytest_spatial.core.llm import Message, Reply, text_of
 from pytest_spatial.models.adapter import Body, Failure, without
 from pytest_spatial.models.calls.finish import finished
-from pytest_spatial.models.calls.parts import gemini_parts
-from pytest_spatial.models.providers import streams
+from pytest_spatial.models.providers.google import wire
 from pytest_spatial.models.providers.hosted import Extras, HostedAdapter
 from pytest_spatial.models.spending.usage import output_limit
 
@@ -50,7 +49,7 @@ class GenerateContent(HostedAdapter):
         body["contents"] = [
             {
                 "role": "model" if m["role"] == "assistant" else "user",
-                "parts": gemini_parts(m["content"]),
+                "parts": wire.gemini_parts(m["content"]),
             }
             for m in messages
             if m["role"] != "system"
@@ -125,7 +124,7 @@ class GenerateContent(HostedAdapter):
         request = {"model": self.model, "contents": body["contents"]}
         if body.get("stream"):
             chunks = client.models.generate_content_stream(**request, config=config)
-            return json.dumps(streams.gemini(map(_as_json, chunks)))
+            return json.dumps(wire.assemble(map(_as_json, chunks)))
         config["should_return_http_response"] = True
         response = client.models.generate_content(**request, config=config)
         return str(response.sdk_http_response.body)
