@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 import tests.support.guard  # noqa: F401
 from pytest_spatial.cli import main
 from tests.support.server import Server
+from tests.support.warm import Warm
 
 ROOT = Path(__file__).parent.parent
 CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
@@ -19,6 +20,13 @@ _OUTSIDE = re.compile(
     r"(OPENAI|AZURE|ANTHROPIC|GOOGLE|GEMINI|DEEPSEEK|OLLAMA|GITHUB|AWS|CLOUDSDK|CLOUD_ML)_|CI$|.*_PROXY$",
     re.I,
 )
+_INSIDE = {
+    "PYTHONPATH": str(ROOT),
+    "PYTEST_PLUGINS": "tests.support.guard",
+    "XDG_CACHE_HOME": CACHE,  # pytester moves HOME
+    "HF_HUB_OFFLINE": "1",
+    "COLUMNS": "100",
+}
 
 settings.register_profile(
     "seeded",
@@ -106,17 +114,23 @@ class Ran:
         return " ".join(self.out.split())
 
 
+@pytest.fixture(scope="session")
+def _warm(tmp_path_factory):
+    env = {name: value for name, value in os.environ.items() if not _OUTSIDE.match(name)}
+    warm = Warm(env | _INSIDE, tmp_path_factory.mktemp("warm"))
+    yield warm
+    warm.stop()
+
+
 @pytest.fixture
-def spatial(pytester, monkeypatch):
+def spatial(pytester, monkeypatch, _warm, tmp_path_factory):
     """Runs pytest with the real plugin in a new process: spatial("-k", "x", items=2, model="m").
 
     A keyword is a --spatial-* option; a list repeats it. `suite` copies one of suites/ to run.
+    The process is a fork with libraries already imported, unless it has workers or `cold` is set.
     """
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    monkeypatch.setenv("PYTEST_PLUGINS", "tests.support.guard")
-    monkeypatch.setenv("XDG_CACHE_HOME", CACHE)  # pytester moves HOME
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    monkeypatch.setenv("COLUMNS", "100")
+    for name, value in _INSIDE.items():
+        monkeypatch.setenv(name, value)
     for name in [name for name in os.environ if name.startswith("PYTEST_XDIST")]:
         monkeypatch.delenv(name)
     path = pytester.path / "results.json"
@@ -134,13 +148,18 @@ def spatial(pytester, monkeypatch):
         ]
         return ["-q", *map(str, others), *flags]
 
-    def run(*others, **options):
+    def run(*others, cold=False, **options):
         path.unlink(missing_ok=True)
-        result = pytester.runpytest_subprocess(*arguments(*others, **options), timeout=600)
-        out = result.stdout.str() + "\n" + result.stderr.str()
-        closing = next((line for line in reversed(result.outlines) if " in " in line), "")
+        words = arguments(*others, **options)
+        if cold or any(re.match(r"-n(?!0)|--tx", word) for word in words):
+            result = pytester.runpytest_subprocess(*words, timeout=600)
+            ret, out, err = result.ret, result.stdout.str(), result.stderr.str()
+        else:
+            ret, out, err = _warm.pytest([f"--basetemp={tmp_path_factory.mktemp('run')}", *words])
+            print(out, err)  # shown if the test fails
+        closing = next((line for line in reversed(out.splitlines()) if " in " in line), "")
         counts = {word: int(n) for n, word in re.findall(r"(\d+) ([a-z]+)", closing)}
-        return Ran(result.ret, out, _read(path), counts)
+        return Ran(ret, out.removesuffix("\n") + "\n" + err, _read(path), counts)
 
     run.arguments = arguments
     return run

@@ -66,7 +66,7 @@ def test_a_tenth_of_calls_failing_changes_no_result(spatial, server, model):
 
 
 def test_a_sustained_rate_limit_slows_the_run_and_it_finishes(spatial, server, pytester):
-    pytester.makeconftest("import pytest_spatial.models.sender as s; s.FIRST_WAIT = 0.02")
+    pytester.makeconftest("import pytest_spatial.models.calls.sender as s; s.FIRST_WAIT = 0.02")
     lock, last = threading.Lock(), [0.0]
 
     def limited(request):
@@ -83,7 +83,7 @@ def test_a_sustained_rate_limit_slows_the_run_and_it_finishes(spatial, server, p
 
 
 def test_a_server_that_dies_ends_the_run_after_one_round_of_retries(spatial, server, pytester):
-    pytester.makeconftest("import pytest_spatial.models.sender as s; s.FIRST_WAIT = 0.02")
+    pytester.makeconftest("import pytest_spatial.models.calls.sender as s; s.FIRST_WAIT = 0.02")
     server.respond = lambda request: steady(request) if request.number < 20 else Raw(None)
     ran = spatial(**RUN, items=500, concurrency=4, base_url=server.url)
     assert (ran.ret, ran.results["complete"]) == (1, False)

@@ -108,7 +108,7 @@ def test_a_dead_server_is_an_error_and_no_lower_accuracy(spatial, server):
 
 
 def test_an_error_body_under_200_is_an_error_and_is_not_recorded(spatial, server, pytester):
-    pytester.makeconftest("import pytest_spatial.models.sender as s; s.FIRST_WAIT = 0.001")
+    pytester.makeconftest("import pytest_spatial.models.calls.sender as s; s.FIRST_WAIT = 0.001")
     bad = []
 
     def respond(request):

@@ -30,7 +30,7 @@ def test_a_replay_needs_no_key_server_or_sdk(
     server.stop()
     monkeypatch.delenv(key)
     pytester.makeconftest(f"import sys; sys.modules.update(dict.fromkeys({SDKS}))")
-    assert spatial(**options).cases == live.cases
+    assert spatial(**options, cold=True).cases == live.cases
 
     missed = spatial(**options, record="none", param="max_tokens=5", strategy="base")
     assert (missed.ret, missed.results["complete"], set(missed.outcomes)) == (1, False, {"error"})

@@ -25,7 +25,7 @@ def test_a_project_that_does_not_use_us_does_not_notice(spatial, pytester, worke
             assert not set({HEAVY}) & set(sys.modules)
     """)
     before = set(pytester.path.iterdir())
-    ran = spatial(f"-n{workers}", "--model=x", json=None)
+    ran = spatial(f"-n{workers}", "--model=x", json=None, cold=True)
     assert (ran.ret, ran.counts) == (0, {"passed": 1})
     assert "spatial" not in ran.out
     written = {path.name for path in set(pytester.path.iterdir()) - before}
