@@ -24,7 +24,7 @@ def drawn(benchmark, items, **level):
     return (Case(benchmark, "", "", {}, level, 0, index, "0").problem() for index in range(items))
 
 
-# tests/perf/maze_balance.py measures every size from 5 to 9.
+# tests/perf/shortcuts/maze_balance.py measures every size from 5 to 9.
 @pytest.mark.parametrize("size", [3, 6])
 @pytest.mark.parametrize("benchmark_", PROBES, ids=repr)
 def test_no_question_ties_and_no_constant_answer_wins(benchmark_, size):

@@ -13,8 +13,8 @@ from pytest_spatial.benchmarks.prontoqa.prover import about, closure, proof, ver
 from pytest_spatial.benchmarks.prontoqa.strategies import METHODS
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.values import digest
-from tests.perf.prontoqa_shortcuts import distances, leanings
 from tests.perf.shortcuts import problems
+from tests.perf.shortcuts.prontoqa import distances, leanings
 from tests.support.cases import run_case, says
 
 

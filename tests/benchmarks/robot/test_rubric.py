@@ -85,7 +85,7 @@ def test_collisions_are_counted_and_drawn():
 
 
 def test_the_reference_solves_generated_offices_without_collisions():
-    """tests/perf/robot.py runs 100."""
+    """tests/perf/speed/robot.py runs 100."""
     cases = [
         run_case(robot, "reference", None, problem=errand)
         for layout in ("open", "blocked", "hidden")

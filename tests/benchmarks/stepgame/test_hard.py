@@ -15,7 +15,7 @@ from pytest_spatial.benchmarks.stepgame.problems import Noise, Query, labelled_s
 from pytest_spatial.benchmarks.stepgame.story.relations import relation_at
 from pytest_spatial.core.values import digest
 from tests.perf.shortcuts import problems
-from tests.perf.stepgame_shortcuts import neighbours, views
+from tests.perf.shortcuts.stepgame import neighbours, views
 from tests.support.cases import run_case, says
 from tests.support.stepgame import right_answer, story_in
 

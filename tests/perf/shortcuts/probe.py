@@ -1,4 +1,4 @@
-"""How often a guess is right: python -m tests.perf.probe_shortcuts sequential 12 [form] [count]"""
+"""How often a guess is right: python -m tests.perf.shortcuts.probe sequential 12 [form] [count]"""
 
 import itertools
 import math
@@ -11,8 +11,8 @@ from pytest_spatial.benchmarks.maze.probes.oracle import measured
 from pytest_spatial.benchmarks.shared import walkers
 from pytest_spatial.benchmarks.shared.grids import linked
 from pytest_spatial.core.cells import manhattan
-from tests.perf.path_shortcuts import in_order, through
 from tests.perf.shortcuts import PROBLEMS, held_out, problems, report
+from tests.perf.shortcuts.path import in_order, through
 
 
 def walls_across(links, *corners):

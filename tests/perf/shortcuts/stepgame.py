@@ -1,6 +1,6 @@
 """What guesses that follow no chain score on StepGame.
 
-Run: python -m tests.perf.stepgame_shortcuts FORM K [K ...]
+Run: python -m tests.perf.shortcuts.stepgame FORM K [K ...]
 """
 
 import re

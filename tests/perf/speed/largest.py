@@ -1,6 +1,6 @@
 """CPU time to generate and solve a problem, at a quarter, a half and the end of each axis.
 
-Run: python -m tests.perf.largest [FORM [COUNT]]
+Run: python -m tests.perf.speed.largest [FORM [COUNT]]
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""What the learners reach with scripted models: python -m tests.perf.pathplan_scripted [sound]"""
+"""What scripted learners reach: python -m tests.perf.simulations.pathplan [sound]"""
 
 import sys
 from statistics import fmean

@@ -1,4 +1,4 @@
-"""How far a run passes its cap, in simulation: python -m tests.perf.budget [RUNS]"""
+"""How far a run passes its cap, in simulation: python -m tests.perf.simulations.budget [RUNS]"""
 
 import statistics
 import sys

@@ -1,4 +1,4 @@
-"""The plugin's own speed: python -m tests.perf.scale [start] [overlap] [size] [memory]"""
+"""The plugin's own speed: python -m tests.perf.speed.scale [start] [overlap] [size] [memory]"""
 
 import statistics
 import sys

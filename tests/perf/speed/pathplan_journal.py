@@ -1,4 +1,4 @@
-"""One long case recorded, replayed, and killed halfway: python -m tests.perf.pathplan_journal
+"""One long case recorded, replayed, and killed halfway: python -m tests.perf.speed.pathplan_journal
 
 Times are the CPU seconds of the whole pytest process, against a server on loopback.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.support.server import Server
 
-SUITE = Path(__file__).parents[2] / "suites" / "test_pathplan.py"
+SUITE = Path(__file__).parents[3] / "suites" / "test_pathplan.py"
 STEPS = 100
 
 

@@ -1,4 +1,4 @@
-"""CPU time to read and check PrOntoQA replies. Run: python tests/perf/prontoqa.py"""
+"""CPU time to read and check PrOntoQA replies. Run: python -m tests.perf.speed.prontoqa"""
 
 import contextlib
 import random

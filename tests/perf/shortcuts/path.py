@@ -1,4 +1,4 @@
-"""How often a guess is a shortest path: python -m tests.perf.path_shortcuts maze 12 [form] [count]
+"""How often a guess is a shortest path: python -m tests.perf.shortcuts.path maze 12 [form] [count]
 
 Every walker is helped: it may back out of dead ends, its corners are cut, it sets out from either
 end, and it scores if any of its walks is shortest.

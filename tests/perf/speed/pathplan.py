@@ -1,4 +1,4 @@
-"""CPU time to generate mazes and to read long replies: python -m tests.perf.pathplan_speed"""
+"""CPU time to generate mazes and to read long replies: python -m tests.perf.speed.pathplan"""
 
 import contextlib
 import random

@@ -1,6 +1,6 @@
 """Kills batch runs at random moments, resumes them, and counts the calls that were paid for twice.
 
-Run: python -m tests.perf.batch_kills [KILLS]
+Run: python -m tests.perf.simulations.batch_kills [KILLS]
 """
 
 import io

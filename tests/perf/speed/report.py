@@ -1,6 +1,6 @@
 """How long a report of 10,000 cases takes to write and to open, and how large it is.
 
-    python -m tests.perf.report [FOLDER]
+    python -m tests.perf.speed.report [FOLDER]
 
 The replies are scripted. The files stay in FOLDER if one is given.
 """

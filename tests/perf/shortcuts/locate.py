@@ -1,6 +1,6 @@
 """What guesses that do not triangulate score on `locate`, and what its largest problem costs.
 
-Run: python -m tests.perf.locate_shortcuts [LEGS]
+Run: python -m tests.perf.shortcuts.locate [LEGS]
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""How often the gate errs, by seeded simulation: python -m tests.perf.gate"""
+"""How often the gate errs, by seeded simulation: python -m tests.perf.simulations.gate"""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""Two equal models on the robot's four prompts: python -m tests.perf.clusters
+"""Two equal models on the robot's four prompts: python -m tests.perf.simulations.clusters
 
 Each prompt gets one controller, whose chance on an office is drawn from a beta distribution.
 """

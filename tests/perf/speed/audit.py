@@ -1,4 +1,4 @@
-"""CPU time of `audit` on ten-sentence stories: python -m tests.perf.audit"""
+"""CPU time of `audit` on ten-sentence stories: python -m tests.perf.speed.audit"""
 
 import contextlib
 import io

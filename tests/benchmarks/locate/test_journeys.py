@@ -18,7 +18,7 @@ from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.items import Item
 from pytest_spatial.core.values import digest
 from tests.benchmarks.robot.support import generated
-from tests.perf.locate_shortcuts import HARD, scores
+from tests.perf.shortcuts.locate import HARD, scores
 
 # It sights the cat from (1.25, 0.25), (5.25, 2.25) and (3.25, 4.25), and errs from (5.25, 0.25).
 JOURNEY = Journey(

@@ -1,6 +1,6 @@
 """What guesses that prove nothing score on PrOntoQA.
 
-Run: python -m tests.perf.prontoqa_shortcuts LEVEL=VALUE HOPS [HOPS ...]
+Run: python -m tests.perf.shortcuts.prontoqa LEVEL=VALUE HOPS [HOPS ...]
 """
 
 import re

@@ -1,7 +1,7 @@
 """What an episode costs, and how the strategies without a model score.
 
-python -m tests.perf.robot [PROBLEMS]
-python -m tests.perf.robot PROBLEMS reference|shortcut|seeker KEY=VALUE...
+python -m tests.perf.speed.robot [PROBLEMS]
+python -m tests.perf.speed.robot PROBLEMS reference|shortcut|seeker KEY=VALUE...
 """
 
 import random
