@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import re
@@ -25,8 +26,12 @@ _INSIDE = {
     "PYTEST_PLUGINS": "tests.support.guard",
     "XDG_CACHE_HOME": CACHE,  # pytester moves HOME
     "HF_HUB_OFFLINE": "1",
+    "HYPOTHESIS_STORAGE_DIRECTORY": str(ROOT / ".hypothesis"),  # else each hunt parses our source
     "COLUMNS": "100",
 }
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # each core already has a worker
+gc.set_threshold(20_000)  # a worker soon holds millions of objects, which a full collection scans
 
 settings.register_profile(
     "seeded",
@@ -55,9 +60,10 @@ def _kept_modules():
 def pytester(_kept_modules, pytester):
     """pytester forgets what a test imported, but numpy and others cannot be imported twice."""
     yield pytester
+    own = f"{pytester.path}{os.sep}"
     for name, module in list(sys.modules.items()):
         origin = getattr(getattr(module, "__spec__", None), "origin", None) or ""
-        if module is not None and not Path(origin).is_relative_to(pytester.path):
+        if module is not None and not origin.startswith(own):
             _kept_modules[name] = module
 
 

@@ -1,7 +1,7 @@
-"""Runs pytest in forks of an interpreter that has already imported the heavy libraries.
+"""Runs pytest in forks of an interpreter that has already imported what earlier runs needed.
 
-The interpreter imports a library only after one of its forks has needed it, so a few tests pay for
-nothing that they do not use. It never imports our package, which each fork finds as new.
+So a few tests pay for no library that they do not use. The interpreter only imports and never runs
+a case, so no state passes from one run to the next.
 """
 
 import contextlib
@@ -21,7 +21,7 @@ LIBRARIES = {
     *("anthropic", "genai_prices", "google", "httpcore2", "httpx2", "openai", "pydantic", "vcr"),
     *("clingo", "gymnasium", "networkx", "numpy", "rapidfuzz", "scipy", "spacy"),
     *("jinja2", "matplotlib", "PIL", "pyarrow", "torch", "transformers"),
-    *("_pytest", "anyio", "execnet", "filelock", "tenacity", "xdist"),
+    *("_pytest", "anyio", "execnet", "filelock", "tenacity", "xdist", "pytest_spatial"),
 }
 SECONDS = 600
 
@@ -64,12 +64,13 @@ def serve():
         for name in used.read_text().split():
             with contextlib.suppress(ImportError):  # some entries of sys.modules are only aliases
                 importlib.import_module(name)
-        for name in {"anyio", "xdist"} & set(sys.modules):  # pytest warns of a plugin seen early
-            sys.modules[name].__doc__ = "PYTEST_DONT_REWRITE"
+        for name in {"anyio", "xdist", "pytest_spatial"} & set(sys.modules):
+            sys.modules[name].__doc__ = "PYTEST_DONT_REWRITE"  # else it warns of the early import
         gc.freeze()  # a fork would copy each page that its collector scans
         if not (fork := os.fork()):
             code = run(*json.loads(line))
-            used.write_text(" ".join(n for n in [*sys.modules] if n.split(".")[0] in LIBRARIES))
+            if "hypothesis" not in sys.modules:  # our modules that import it must stay out too
+                used.write_text(" ".join(n for n in [*sys.modules] if n.split(".")[0] in LIBRARIES))
             sys.exit(code)
         print(os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1]), flush=True)
 

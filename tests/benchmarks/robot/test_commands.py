@@ -106,7 +106,7 @@ def test_without_the_extra_nothing_is_scored_or_paid_for(monkeypatch, cli, saved
 
 def test_without_the_extra_the_suite_skips(spatial, pytester):
     pytester.makeconftest(HIDE_EXTRA)
-    ran = spatial("-rs", suite="robot")
+    ran = spatial("-rs", suite="robot", cold=True)
     assert (ran.ret, list(ran.counts)) == (0, ["skipped"])
     assert "pip install" in ran.text
     assert "[robot]" in ran.text
