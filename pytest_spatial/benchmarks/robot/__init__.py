@@ -6,10 +6,9 @@ from pytest_spatial.benchmarks.robot import (
     data,
     drawing,
     problems,
-    published,
-    reach,
     replies,
     strategies,
+    tables,
 )
 from pytest_spatial.benchmarks.robot.oracle import oracle
 from pytest_spatial.benchmarks.robot.strategies import right_reply
@@ -35,8 +34,8 @@ robot = Benchmark(
     oracle=oracle,
     parse=replies.parse,
     read=data.read_errands,
-    audit=reach.audit,
-    tables=published.tables,
+    audit=data.audit,
+    tables=tables.tables,
     draw=drawing.draw,
     right_reply=right_reply,
     roles=["critic"],

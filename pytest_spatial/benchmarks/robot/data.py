@@ -1,4 +1,4 @@
-"""Problems from the rows that `generate` writes."""
+"""Problems from the rows that `generate` writes, and whether they can be done at all."""
 
 import dataclasses
 import math
@@ -10,14 +10,23 @@ from pathlib import Path
 from typing import Any
 
 from pytest_spatial.benchmarks.robot import extra
-from pytest_spatial.benchmarks.robot.office import DEPTH, WIDTH
-from pytest_spatial.benchmarks.robot.problems import MAX_RADIUS, MIN_RADIUS, Errand, Mission
-from pytest_spatial.core.items import Item
+from pytest_spatial.benchmarks.robot.office import DEPTH, WIDTH, distance
+from pytest_spatial.benchmarks.robot.oracle import NEAR
+from pytest_spatial.benchmarks.robot.problems import (
+    MAX_RADIUS,
+    MIN_RADIUS,
+    Errand,
+    Mission,
+    walled_off,
+)
+from pytest_spatial.benchmarks.robot.simulation.hardware import RADIUS
+from pytest_spatial.core.items import Finding, Item
 from pytest_spatial.core.text import shorten, tidy
 from pytest_spatial.data.rows import Row, rows
 
 MAX_LIST = 200  # pieces of furniture, frames, or sightings in a frame
 MAX_NUMBER = 10_000
+_STEP = 0.05  # m between the points of the audit's search
 
 
 def read_errands(path: Path) -> Iterator[Item[Errand]]:
@@ -90,3 +99,27 @@ def _numbers(value: Any) -> Iterator[float]:
             yield from _numbers(item)
     elif isinstance(value, float):
         yield math.inf if math.isnan(value) else value
+
+
+def audit(item: Item[Errand]) -> Finding:
+    """`agree` says that there is a way, by a search that knows nothing of the generator."""
+    import numpy as np
+    from scipy import ndimage
+
+    errand, office = item.problem, item.problem.office
+    goal = office.find(errand.target)
+    x, y = np.mgrid[0:WIDTH:_STEP, 0:DEPTH:_STEP]
+    room = np.minimum(np.minimum(x, WIDTH - x), np.minimum(y, DEPTH - y))
+    for box in office.obstacles:
+        outside = abs(x - box.x) - box.width / 2, abs(y - box.y) - box.depth / 2
+        room = np.minimum(room, np.hypot(*np.maximum(outside, 0)))
+    regions, _ = ndimage.label(room > RADIUS + _STEP)
+    home = regions.flat[np.hypot(x - office.start.x, y - office.start.y).argmin()]
+    if not home:
+        return Finding("contradictory", "the robot starts against a wall, furniture or an object")
+    near = distance(office.start.point, goal.point) <= errand.radius + NEAR
+    if near and not walled_off(errand, office.start.point):
+        return Finding("contradictory", f"the robot starts at the {errand.target}")
+    if not (np.hypot(x - goal.x, y - goal.y)[regions == home] <= errand.radius).any():
+        return Finding("disconnected", f"no way leads within {errand.radius:g} m of the target")
+    return Finding("agree")

@@ -4,10 +4,11 @@ from pytest_spatial.benchmarks.robot.office import Thing, distance
 from pytest_spatial.benchmarks.robot.problems import Errand, walled_off
 from pytest_spatial.benchmarks.robot.simulation.episode import Episode, episode_of
 from pytest_spatial.benchmarks.robot.simulation.hardware import FIELD_OF_VIEW
-from pytest_spatial.benchmarks.robot.simulation.rules import NEAR, TOLERANCE
 from pytest_spatial.core.benchmark import Score
 from pytest_spatial.core.strategies import traits
 
+TOLERANCE = 0.1  # m beyond the radius that still count as inside it
+NEAR = 1.0  # m beyond the radius that earn half
 CAUSES = (
     "no code",
     "code error",

@@ -27,7 +27,6 @@ from pytest_spatial.benchmarks.robot.office import (
     wrap,
 )
 from pytest_spatial.benchmarks.robot.rooms import draw_rooms
-from pytest_spatial.benchmarks.robot.simulation.rules import SEARCH_LIMIT, TIME_LIMIT
 from pytest_spatial.benchmarks.shared.winding import Form
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.parameters import Between
@@ -38,6 +37,7 @@ Perception = Literal["detections", "camera"]
 
 TARGETS: tuple[Target, ...] = get_args(Target)
 DOORS = 5
+TIME_LIMIT, SEARCH_LIMIT = 120, 240  # s of simulated time; the second is the hard form's
 NEAREST, FARTHEST = 3.5, 10.0  # from the start to the target
 MIN_RADIUS, MAX_RADIUS = 1, 2
 

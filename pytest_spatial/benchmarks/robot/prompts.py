@@ -12,6 +12,7 @@ from pytest_spatial.benchmarks.robot.problems import (
     is_hard,
     time_limit,
 )
+from pytest_spatial.benchmarks.robot.simulation.episode import PATIENCE, REST
 from pytest_spatial.benchmarks.robot.simulation.hardware import (
     COLUMNS,
     FINER,
@@ -21,7 +22,6 @@ from pytest_spatial.benchmarks.robot.simulation.hardware import (
     ROWS,
     SHADE,
 )
-from pytest_spatial.benchmarks.robot.simulation.rules import PATIENCE, REST
 
 _WRITE = "Reply with the whole of move_robot, and all that it needs, in one Python code block."
 _NAMING = "depth camera that names the objects it sees"

@@ -10,8 +10,14 @@ from pytest_spatial.benchmarks.shared.tabulate import grouped, mean_metric, run_
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.figures import Table
 
+_NOTE = (
+    "The SocraCoT paper plots its scores for GPT-4o and prints no numbers, so none stand beside "
+    "ours. It finds that cot and socracot both beat direct. Two people scored its runs in Webots "
+    "with no time limit, where a rule scores ours in MuJoCo with one."
+)
 
-def tables(cases: Sequence[Record]) -> Iterator[Table]:
+
+def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
     runs = grouped(cases, run_label(cases))
     by_target = [grouped(run, lambda case: case["problem"]["target"]) for run in runs.values()]
     scores, times = [], []
@@ -22,7 +28,8 @@ def tables(cases: Sequence[Record]) -> Iterator[Table]:
             totals = (sum(case["score"] for case in group) if group else None for group in groups)
             scores.append((f"{target} (of {sizes})", *totals))
             times.append((target, *(_mean(_times(group)) for group in groups)))
-    yield Table("Cumulative score by object (Figure 7)", ["", *runs], scores, chart="bar")
+    note = _NOTE if preset == "paper" else ""
+    yield Table("Cumulative score by object (Figure 7)", ["", *runs], scores, note, chart="bar")
     note = "Simulated seconds, over the runs that scored 1."
     yield Table("Time by object (Figure 7)", ["", *runs], times, note, chart="bar")
 

@@ -6,10 +6,14 @@ from typing import Literal
 
 from pytest_spatial.benchmarks.robot import extra
 from pytest_spatial.benchmarks.robot.office import Office, Point, Pose, distance, wrap
-from pytest_spatial.benchmarks.robot.problems import Errand, has_camera, time_limit
-from pytest_spatial.benchmarks.robot.simulation import rules
+from pytest_spatial.benchmarks.robot.problems import TIME_LIMIT, Errand, has_camera, time_limit
 from pytest_spatial.benchmarks.robot.simulation.controller import ControllerError, sandbox
 from pytest_spatial.benchmarks.robot.simulation.hardware import RATE
+
+# When an episode ends. The paper leaves this to human observers.
+REST = 3  # s of zero commands that make a stop
+PATIENCE = 10  # s for the robot to start moving
+ZERO_LINEAR, ZERO_ANGULAR = 0.01, 0.02  # a proportional controller never reaches zero itself
 
 Ending = Literal["stopped", "never moved", "out of time", "code error", "module not available"]
 
@@ -30,7 +34,7 @@ def episode_of(errand: Errand, code: str) -> Episode:
 
 @lru_cache(maxsize=512)  # a case is simulated ahead of its test, which scores and draws it
 def run_episode(
-    office: Office, code: str, limit: int = rules.TIME_LIMIT, camera: bool = False
+    office: Office, code: str, limit: int = TIME_LIMIT, camera: bool = False
 ) -> Episode:
     extra.require()
     from pytest_spatial.benchmarks.robot.simulation.simulator import Simulator
@@ -55,14 +59,14 @@ def run_episode(
                     last_touch = tick
                 track.append(robot.pose)
                 moved = moved or _differ(track[0], track[-1])
-                still = abs(linear) < rules.ZERO_LINEAR and abs(angular) < rules.ZERO_ANGULAR
+                still = abs(linear) < ZERO_LINEAR and abs(angular) < ZERO_ANGULAR
                 resting = resting + 1 if still else 0
-                if not moved and tick + 1 >= rules.PATIENCE * RATE:
+                if not moved and tick + 1 >= PATIENCE * RATE:
                     ending = "never moved"
                     break
                 # A stop in the last seconds counts, though the limit cuts its rest short.
                 last = tick + 1 == limit * RATE
-                if moved and resting >= (1 if last else rules.REST) * RATE:
+                if moved and resting >= (1 if last else REST) * RATE:
                     ending = "stopped"
                     break
         except ControllerError as failure:
