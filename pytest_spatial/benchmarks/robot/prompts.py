@@ -3,7 +3,6 @@
 import re
 
 from pytest_spatial.benchmarks.robot import rooms
-from pytest_spatial.benchmarks.robot.component import guest_source
 from pytest_spatial.benchmarks.robot.office import BAY, COLOURS, DEPTH, WIDTH
 from pytest_spatial.benchmarks.robot.problems import (
     Errand,
@@ -12,6 +11,7 @@ from pytest_spatial.benchmarks.robot.problems import (
     is_hard,
     time_limit,
 )
+from pytest_spatial.benchmarks.robot.simulation.controller import guest_source
 from pytest_spatial.benchmarks.robot.simulation.episode import PATIENCE, REST
 from pytest_spatial.benchmarks.robot.simulation.hardware import (
     COLUMNS,

@@ -3,11 +3,11 @@
 from typing import Annotated, Any
 
 from pytest_spatial.benchmarks.robot import extra, prompts
-from pytest_spatial.benchmarks.robot.component import guest_source
 from pytest_spatial.benchmarks.robot.office import COLOURS
 from pytest_spatial.benchmarks.robot.problems import Errand, has_camera, is_hard
 from pytest_spatial.benchmarks.robot.replies import read_code
 from pytest_spatial.benchmarks.robot.rooms import doorways
+from pytest_spatial.benchmarks.robot.simulation.controller import guest_source
 from pytest_spatial.core.errors import NoAnswer
 from pytest_spatial.core.llm import LLM, SUBJECT, Reply
 from pytest_spatial.core.parameters import Between

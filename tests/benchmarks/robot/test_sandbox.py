@@ -4,10 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pytest_spatial import robot
-from pytest_spatial.benchmarks.robot import component
-from pytest_spatial.benchmarks.robot.component import SandboxError
-from pytest_spatial.benchmarks.robot.simulation import controller as sandbox
-from pytest_spatial.benchmarks.robot.simulation import hardware
+from pytest_spatial.benchmarks.robot.simulation import controller, hardware
+from pytest_spatial.sandbox import building, running
+from pytest_spatial.sandbox.building import SandboxError
 from tests.benchmarks.robot.support import ERRAND, fenced, run, seeker
 
 STYLES = {
@@ -84,7 +83,7 @@ def move_robot(sensors):
         cmd.linear.x = 0.5
     return cmd
 """,
-    "the script repeated": component.guest_source("control") + seeker(),
+    "the script repeated": controller.guest_source("control") + seeker(),
     "the listed modules": f"import {', '.join(hardware.MODULES)}\n"
     + """
 from collections.abc import Sequence
@@ -176,8 +175,8 @@ def test_a_listener_is_out_of_reach():
 
 
 def test_the_component_can_call_nothing_of_its_host():
-    engine = component.new_engine()
-    assert not component.load(engine).type.imports(engine)
+    engine = building.new_engine()
+    assert not building.load(engine, controller.program()).type.imports(engine)
 
 
 def test_the_guest_is_not_trusted_to_check_a_command():
@@ -194,22 +193,22 @@ def test_episodes_share_nothing_and_may_run_side_by_side():
 
 
 def test_an_episode_has_a_fuel_limit_too(monkeypatch):
-    monkeypatch.setattr(sandbox, "EPISODE_FUEL", 10**8)
+    monkeypatch.setattr(controller, "EPISODE_FUEL", 10**8)
     score = doing("sum(range(20_000))")
     assert "past the limit for an episode" in score.why
     assert score.metrics["simulated_time"] > 0
 
 
 def test_running_out_of_wall_time_is_an_error_and_no_score(monkeypatch):
-    monkeypatch.setattr(sandbox, "WALL_SECONDS", 0.01)
-    monkeypatch.setattr(sandbox, "CALL_FUEL", 10**11)
+    monkeypatch.setattr(running, "WALL_SECONDS", 0.01)
+    monkeypatch.setattr(controller, "CALL_FUEL", 10**11)
     with pytest.raises(SandboxError, match="not scored"):
         doing("while 'slow': pass")
 
 
 def test_a_sandbox_that_cannot_be_built_is_an_error_and_no_score(monkeypatch, tmp_path):
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path)
-    monkeypatch.setattr(component, "_BUILD", "--no-such-flag")
+    monkeypatch.setattr(building, "_BUILD", "--no-such-flag")
     with pytest.raises(SandboxError, match=r"cannot build the sandbox.*no-such-flag"):
         doing("pass  # unbuilt")
     (tmp_path / "file").touch()

@@ -7,8 +7,13 @@ from typing import Literal
 from pytest_spatial.benchmarks.robot import extra
 from pytest_spatial.benchmarks.robot.office import Office, Point, Pose, distance, wrap
 from pytest_spatial.benchmarks.robot.problems import TIME_LIMIT, Errand, has_camera, time_limit
-from pytest_spatial.benchmarks.robot.simulation.controller import ControllerError, sandbox
+from pytest_spatial.benchmarks.robot.simulation.controller import (
+    Controller,
+    ControllerError,
+    program,
+)
 from pytest_spatial.benchmarks.robot.simulation.hardware import RATE
+from pytest_spatial.sandbox.running import started
 
 # When an episode ends. The paper leaves this to human observers.
 REST = 3  # s of zero commands that make a stop
@@ -45,14 +50,14 @@ def run_episode(
     seen: set[str] = set()
     ending: Ending = "out of time"
     error, moved, resting, last_touch = "", False, 0, -2 * RATE
-    with sandbox() as controller:
+    with started(program()) as sandbox:
         try:
-            controller.load(code)
+            controller = Controller(sandbox, code)
             for tick in range(limit * RATE):
-                *readings, detections = robot.sense()
+                state, scan, depth, detections = robot.sense()
                 seen.update(label for label, _, _ in detections)
-                sight = robot.image if camera else detections
-                linear, angular = controller.step([tick / RATE, *readings, sight])
+                readings = [tick / RATE, state, [] if camera else detections]
+                linear, angular = controller.step(readings, scan, depth, robot.image)
                 if robot.drive(linear, angular):
                     if tick - last_touch > RATE:  # one long scrape is one collision
                         collisions.append(robot.pose.point)

@@ -1,33 +1,25 @@
-"""Builds CPython and the guest code into a WebAssembly component, once for each user."""
+"""Builds CPython and a program into a WebAssembly component, once for each user."""
 
-import json
 import os
 import platform
 import subprocess
 import sys
 import tempfile
-from functools import cache
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pytest_spatial.benchmarks.robot.simulation import hardware
 from pytest_spatial.core.values import digest
 
 if TYPE_CHECKING:
     from wasmtime import Engine
     from wasmtime.component import Component
 
-OUTPUT_LIMIT = 20_000_000  # characters; enough to print all the sensors at every step
-
-_WORLD = """package spatial:robot;
-world controller {
-  export load: func(source: string) -> tuple<f64, f64, string, string>;
-  export step: func(readings: string) -> tuple<f64, f64, string, string>;
-}
-"""
 # With --stub-wasi each system call is a trap, so the component imports nothing from its host.
-_BUILD = "-q -d world.wit -w controller componentize --stub-wasi -p . -o built.wasm app"
+_BUILD = "-q -d world.wit -w guest componentize --stub-wasi -p . -o built.wasm app"
 _ENGINE = {"consume_fuel": True, "epoch_interruption": True}
 
 
@@ -35,8 +27,27 @@ class SandboxError(RuntimeError):
     """A fault of ours or of the machine. It is never scored."""
 
 
-def guest_source(name: str) -> str:
-    return (Path(__file__).parent / "guest" / f"{name}.py").read_text(encoding="utf-8")
+@dataclass(frozen=True)
+class Program:
+    """The sandbox is a snapshot of Python after it has imported `guest/runtime.py`."""
+
+    exports: str  # in WIT; they are the methods of that module's class WitWorld
+    guest: Mapping[str, str]  # the files of the package `guest`, by name
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        system = Path(__file__).with_name("system.py").read_text(encoding="utf-8")
+        return {
+            "world.wit": f"package spatial:sandbox;\nworld guest {{{self.exports}}}",
+            "app.py": "from guest.runtime import WitWorld\n",
+            "pytest_spatial/sandbox/system.py": system,
+            **{f"guest/{name}": text for name, text in self.guest.items()},
+        }
+
+    @cached_property
+    def version(self) -> str:
+        tools = version("componentize-py"), version("wasmtime")
+        return digest([self.files, _BUILD, _ENGINE, tools, sys.platform, platform.machine()])
 
 
 def new_engine() -> "Engine":
@@ -48,63 +59,32 @@ def new_engine() -> "Engine":
     return Engine(config)
 
 
-def load(engine: "Engine") -> "Component":
+def load(engine: "Engine", program: Program) -> "Component":
     from filelock import FileLock
     from platformdirs import user_cache_path
     from wasmtime import WasmtimeError
     from wasmtime.component import Component
 
-    path = user_cache_path("pytest-spatial") / f"sandbox-{_version()}.cwasm"
+    path = user_cache_path("pytest-spatial") / f"sandbox-{program.version}.cwasm"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             try:
                 return Component.deserialize_file(engine, str(path))
             except WasmtimeError:  # not built yet, cut short, or built for another processor
-                _build(engine, path)
+                _build(engine, program, path)
                 return Component.deserialize_file(engine, str(path))
     except (OSError, WasmtimeError) as error:
         raise SandboxError(f"cannot build the sandbox in {path.parent}: {error}") from error
 
 
-def _files() -> dict[str, str]:
-    scan = {
-        "angle_min": -hardware.LIDAR_SWEEP / 2,
-        "angle_max": hardware.LIDAR_SWEEP / 2,
-        "angle_increment": hardware.LIDAR_SWEEP / (hardware.LIDAR_RAYS - 1),
-        "range_min": 0.0,
-        "range_max": hardware.RANGE,
-    }
-    settings = {
-        "modules": hardware.MODULES,
-        "output": OUTPUT_LIMIT,
-        "rows": hardware.ROWS,
-        "columns": hardware.COLUMNS,
-        "scan": scan,
-    }
-    return {
-        "world.wit": _WORLD,
-        "app.py": "from guest.runtime import WitWorld\n",
-        "guest/__init__.py": "",
-        "guest/control.py": guest_source("control"),
-        "guest/runtime.py": guest_source("runtime"),
-        "guest/settings.json": json.dumps(settings),
-    }
-
-
-@cache
-def _version() -> str:
-    tools = version("componentize-py"), version("wasmtime")
-    return digest([_files(), _BUILD, _ENGINE, tools, sys.platform, platform.machine()])
-
-
-def _build(engine: "Engine", path: Path) -> None:
+def _build(engine: "Engine", program: Program, path: Path) -> None:
     from wasmtime.component import Component
 
     with tempfile.TemporaryDirectory(dir=path.parent) as name:
         folder = Path(name)
-        (folder / "guest").mkdir()
-        for file, text in _files().items():
+        for file, text in program.files.items():
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
             (folder / file).write_text(text, encoding="utf-8")
         # An empty environment, so that no installed package can get into the snapshot.
         (folder / "empty/lib/site-packages").mkdir(parents=True)
