@@ -31,7 +31,7 @@ _INSIDE = {
 }
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # each core already has a worker
-gc.set_threshold(20_000)  # a worker soon holds millions of objects, which a full collection scans
+gc.set_threshold(5_000)  # a worker soon holds millions of objects, which a full collection scans
 
 settings.register_profile(
     "seeded",

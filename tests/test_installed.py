@@ -11,6 +11,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -35,8 +36,10 @@ def shell(command, folder, env=None):
     return done.stdout
 
 
-def repository(folder):
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
     """A commit of the files as they are now, with the demo but no test."""
+    folder = tmp_path_factory.mktemp("clone")
     for name in ("pytest_spatial", "suites", "cassettes/demo"):
         shutil.copytree(ROOT / name, folder / name)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
@@ -44,6 +47,14 @@ def repository(folder):
     settings = "-c user.name=a -c user.email=a@example.com -c commit.gpgsign=false"
     shell(f"git init -q && git add -A && git {settings} commit -qm first", folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(clone, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    shell(shlex.join([sys.executable, "-m", "hatchling", "build", "-twheel", f"-d{folder}"]), clone)
+    (built,) = folder.iterdir()
+    return built
 
 
 def environment(folder):
@@ -60,7 +71,8 @@ def environment(folder):
     offline = {"PIP_NO_INDEX": "1", "PIP_NO_DEPS": "1", "PIP_NO_BUILD_ISOLATION": "0"}  # 0 is on
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "PYTEST"))}
     shutil.copy(ROOT / "tests/support/guard.py", packages / "sitecustomize.py")
-    return inherited | offline | {"PATH": f"{folder}/bin:{os.defpath}", "COLUMNS": "100"}
+    own = {"PATH": f"{folder}/bin:{os.defpath}", "COLUMNS": "100", "PIP_COMPILE": "0"}
+    return inherited | offline | own
 
 
 def steps(page):
@@ -102,13 +114,35 @@ def run(command, folder, env, ours):
     return shell(command, folder, env)
 
 
-@pytest.mark.parametrize("kind", ["wheel", "git"])
-def test_each_documented_command_works_in_an_empty_folder(kind, tmp_path, server):
-    clone, env = repository(tmp_path / "clone"), environment(tmp_path / "venv")
-    source = f"git+{clone.as_uri()}"
-    if kind == "wheel":
-        shell("python -m hatchling build -t wheel -d ../dist", clone, env)
-        (source,) = map(str, (tmp_path / "dist").iterdir())
+def workflow_of(project):
+    return yaml.safe_load((project / ".github/workflows/spatial.yml").read_text())
+
+
+def check_that_init_names(source, printed, project, env):
+    # What init says of the missing extra is a command that pip accepts.
+    advice = re.search(r"run (pip install .*)", printed)[1]
+    assert "[robot]" in advice
+    assert source in advice.replace("//localhost/", "///")
+    shell(f"{advice} --dry-run", project, env)
+    assert source in workflow_of(project)["env"]["PACKAGE"].replace("//localhost/", "///")
+
+
+def test_git_installs_the_same_files_as_the_wheel(clone, wheel, tmp_path):
+    """So the documented commands, which are run on the wheel, hold for both."""
+    source, env = f"git+{clone.as_uri()}", environment(tmp_path / "venv")
+    (project := tmp_path / "my project").mkdir()
+    shell(f"pip install {shlex.quote(source)}", project, env)
+    (packages,) = (tmp_path / "venv").glob("lib/*/site-packages")
+    with zipfile.ZipFile(wheel) as archive:
+        names = [name for name in archive.namelist() if not name.endswith(".dist-info/RECORD")]
+        assert [n for n in names if (packages / n).read_bytes() != archive.read(n)] == []
+    installed = [path for path in (packages / "pytest_spatial").rglob("*") if path.is_file()]
+    assert {path.relative_to(packages).as_posix() for path in installed} <= set(names)
+    check_that_init_names(source, shell("pytest-spatial init", project, env), project, env)
+
+
+def test_each_documented_command_works_in_an_empty_folder(wheel, tmp_path, server):
+    source, env = str(wheel), environment(tmp_path / "venv")
     (project := tmp_path / "my project").mkdir()
     env["OPENAI_BASE_URL"] = server.url
     ours = {"SOURCE": shlex.quote(source), "http://localhost:8000": server.url}
@@ -125,15 +159,10 @@ def test_each_documented_command_works_in_an_empty_folder(kind, tmp_path, server
     assert "gpt-5.5" in (project / "tables.tex").read_text()
     assert list((project / "figures").glob("*.pdf"))
 
-    # What init says of the missing extra is a command that pip accepts.
-    advice = re.search(r"run (pip install .*)", ran["pytest-spatial init"])[1]
-    assert "[robot]" in advice
-    assert source in advice.replace("//localhost/", "///")
-    shell(f"{advice} --dry-run", project, env)
+    check_that_init_names(source, ran["pytest-spatial init"], project, env)
 
     # A pull request's step of the workflow, with no key and no server.
-    workflow = yaml.safe_load((project / ".github/workflows/spatial.yml").read_text())
-    assert source in workflow["env"]["PACKAGE"].replace("//localhost/", "///")
+    workflow = workflow_of(project)
     (step,) = (s for s in workflow["jobs"]["gate"]["steps"] if s.get("name") == "Replay")
     offline = {name: value for name, value in env.items() if not name.startswith("OPENAI")}
     assert "Gate: held" in run(step["run"], project, offline | workflow["env"], {})
