@@ -139,39 +139,23 @@ class Cassette:
     def _exchange(
         self, spec: ModelSpec, role: str, messages: tuple[Message, ...], body: Body
     ) -> tuple[Call, Recording]:
+        """One request and its response: replayed if that can be done, and else obtained."""
         models = self._models
-        sender = models.senders[spec.label]
-        adapter, request = sender.adapter, canonical(public(body))
-        mode, path = models.mode_of(adapter), models.store.folder / self._name
+        adapter, request = models.senders[spec.label].adapter, canonical(public(body))
+        mode = models.mode_of(adapter)
         with self._lock:
             repeat = self._repeats[adapter.url, request]
             self._repeats[adapter.url, request] += 1
-
         # Read under `all` too, so that a damaged file is found before a call is paid for.
         matches = [] if mode == "off" else self._matches(adapter.url, request, repeat)
         self._used |= mode in ("new", "all")
-        others, endpoint = matches, None
-        if mode == "new" and matches:
-            endpoint = adapter.endpoint()
-            # An overflow costs nothing to try again, and the server's context may have grown.
-            matches = [r for r in matches if endpoint in (None, r["endpoint"])]
-            matches = [r for r in matches if r["status"] != _OVERFLOW or models.queue]
-        elif mode == "none" and matches:
-            endpoint = provenance.endpoint_at_hand(adapter)
-            matches = provenance.offline_matches(matches, endpoint, spec, models.specs.values())
-        found = self._read(adapter, matches[-1]) if matches and mode != "all" else None
-        if replayed := isinstance(found, Reply | Overflow):
-            recording = matches[-1]
-            self.replayed += not (models.queue and models.queue.is_fresh(self._name, recording))
-            if not models.dry:
-                sender.replayed()
-            if mode == "new" and not models.dry:
-                self._relabel(recording, others, spec)
-        elif found and (mode == "none" or models.dry):
-            raise Miss(f"{path} holds no reply of {spec.label} to score: {found}. {_ASK_AGAIN}")
+        recording, endpoint = self._choose(matches, adapter, spec, mode)
+        found = self._read(adapter, recording) if recording else None
+        replayed = isinstance(found, Reply | Overflow)
+        if recording and replayed:
+            self._count_replay(recording, matches, spec, mode)
         elif mode == "none" or models.dry:
-            advice = _WHOSE if mode == "none" and others else models.miss_advice
-            raise Miss(f"no recording of this call to {spec.label} in {path}. {advice}")
+            raise self._miss(spec, found, mode == "none" and bool(matches))
         else:
             for image in images_in(messages) if mode != "off" else ():
                 models.store.keep_image(image.digest, image.base64)
@@ -185,6 +169,41 @@ class Cassette:
             self._observe(recording, spec, endpoint)
         return Call(messages, found, role, recording["seconds"], replayed), recording
 
+    def _choose(
+        self, matches: Sequence[Recording], adapter: Adapter, spec: ModelSpec, mode: Mode
+    ) -> tuple[Recording | None, str | None]:
+        """The recording to replay, if any, and the endpoint that would answer today."""
+        if not matches or mode == "all":
+            return None, None
+        if mode == "none":
+            endpoint = provenance.endpoint_at_hand(adapter)
+            fit = provenance.offline_matches(matches, endpoint, spec, self._models.specs.values())
+        else:
+            endpoint = adapter.endpoint()
+            # An overflow costs nothing to try again, and the server's context may have grown.
+            fit = [r for r in matches if endpoint in (None, r["endpoint"])]
+            fit = [r for r in fit if r["status"] != _OVERFLOW or self._models.queue]
+        return fit[-1] if fit else None, endpoint
+
+    def _count_replay(
+        self, chosen: Recording, matches: Sequence[Recording], spec: ModelSpec, mode: Mode
+    ) -> None:
+        models = self._models
+        self.replayed += not (models.queue and models.queue.is_fresh(self._name, chosen))
+        if models.dry:
+            return
+        models.senders[spec.label].replayed()
+        if mode == "new" and provenance.needs_tag(chosen, matches, spec, models.specs.values()):
+            with contextlib.suppress(CallError):  # a read-only folder can still be replayed
+                models.store.append(self._name, {**chosen, "label": spec.label}, True)
+
+    def _miss(self, spec: ModelSpec, flaw: object, under_another_label: bool) -> Miss:
+        path = self._models.store.folder / self._name
+        if flaw:
+            return Miss(f"{path} holds no reply of {spec.label} to score: {flaw}. {_ASK_AGAIN}")
+        advice = _WHOSE if under_another_label else self._models.miss_advice
+        return Miss(f"no recording of this call to {spec.label} in {path}. {advice}")
+
     def _params(self, asked: Request, adapter: Adapter) -> dict[str, Any]:
         sampled = self._sample is not None and asked.role == SUBJECT
         usual = SAMPLING_TEMPERATURE if sampled else 0
@@ -193,11 +212,6 @@ class Cassette:
         if self._sample and isinstance(params.get("seed"), int):  # or every sample would be one
             params["seed"] += self._sample
         return {name: _number(value) for name, value in params.items() if value is not None}
-
-    def _relabel(self, chosen: Recording, others: Sequence[Recording], spec: ModelSpec) -> None:
-        if provenance.needs_tag(chosen, others, spec, self._models.specs.values()):
-            with contextlib.suppress(CallError):  # a read-only folder can still be replayed
-                self._models.store.append(self._name, {**chosen, "label": spec.label}, True)
 
     def _observe(self, recording: Recording, spec: ModelSpec, endpoint: str | None) -> None:
         changed = (
