@@ -204,3 +204,13 @@ def test_a_model_of_text_takes_no_images(local):
     picture = Image.from_pixels(PIL.Image.new("RGB", (4, 4)))
     with pytest.raises(Halt, match="takes no images"):
         local()([[{"role": "user", "content": [picture, "What is this?"]}]])
+
+
+def test_transformers_logging_is_left_as_it_was_found(local):
+    from transformers import logging
+
+    before = logging.get_verbosity()
+    assert before != logging.ERROR
+    local(max_tokens=2)(PROMPTS)
+    assert (logging.get_verbosity(), logging.set_tqdm_hook(None)) == (before, None)
+    assert logging.is_progress_bar_enabled()

@@ -1,9 +1,9 @@
 """Chat, vision, plain causal and seq2seq models run by transformers in this process."""
 
+import contextlib
 import hashlib
 import threading
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -47,10 +47,14 @@ class Transformers(LocalAdapter):
         # The device is no part of the request, so what a GPU recorded replays without one.
         return super().build(messages, {k: v for k, v in params.items() if k != "device"})
 
-    def turn(self) -> AbstractContextManager[Any]:
+    @contextlib.contextmanager
+    def turn(self) -> Iterator[Any]:
         """Loads the weights before the call's clock starts."""
-        with _LOADING:
-            return nullcontext(self._loaded)
+        loading.require_extra(self.name)
+        with loading.quiet():
+            with _LOADING:
+                loaded = self._loaded
+            yield loaded
 
     def send(self, body: Body) -> str:
         return response_body(batching.reply(self._loaded, body))

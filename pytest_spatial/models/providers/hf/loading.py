@@ -1,8 +1,11 @@
 """From a repository or a folder to a model on its device."""
 
+import contextlib
 import importlib.util
 import math
 import re
+import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +17,8 @@ from pytest_spatial.core.text import shorten
 _DTYPES = ("auto", "float32", "bfloat16", "float16")
 # A system that runs out of main memory kills the process, so there is no error to learn from.
 _BATCH_TOKENS_ON_CPU = 16_384
+_SILENCING = threading.Lock()
+_FOUND: list[tuple[int, Any]] = []  # transformers' own settings, once for each call in flight
 
 
 @dataclass(eq=False)
@@ -48,14 +53,11 @@ class Loaded:
 
 
 def load(name: str, source: str, dtype: object, device: object) -> Loaded:
-    require_extra(name)
     if dtype not in (None, *_DTYPES):
         raise Halt(f"{name}: dtype= is one of {', '.join(_DTYPES)}, not {dtype!r}")
     import torch
     import transformers as hf
 
-    hf.logging.set_verbosity_error()
-    hf.logging.disable_progress_bar()
     place = _device(name, device)
     on_cpu = place.type == "cpu"
     try:
@@ -74,6 +76,29 @@ def load(name: str, source: str, dtype: object, device: object) -> Loaded:
         raise Halt(f"{name} does not fit in the memory of {place}; try dtype=bfloat16") from error
     batch_tokens = _BATCH_TOKENS_ON_CPU if on_cpu else math.inf
     return Loaded(name, source, model, tokenizer, sees, batch_tokens)
+
+
+@contextlib.contextmanager
+def quiet() -> Iterator[None]:
+    """Silences transformers until the last call in flight has ended, and no longer."""
+    from transformers import logging
+
+    with _SILENCING:
+        found = _FOUND[0] if _FOUND else (logging.get_verbosity(), logging.set_tqdm_hook(_no_bar))
+        _FOUND.append(found)
+        logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        with _SILENCING:
+            verbosity, hook = _FOUND.pop()
+            if not _FOUND:
+                logging.set_verbosity(verbosity)
+                logging.set_tqdm_hook(hook)
+
+
+def _no_bar(bar: Any, arguments: Any, keywords: Any) -> Any:
+    return bar(*arguments, **keywords | {"disable": True})
 
 
 def require_extra(name: str) -> None:
