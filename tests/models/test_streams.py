@@ -10,7 +10,7 @@ import pytest
 
 from pytest_spatial import Reply
 from pytest_spatial.core.errors import CallError, Halt
-from pytest_spatial.models.providers import clouds
+from pytest_spatial.models.providers import anthropic, clouds, google, openai
 from tests.models.support import LEFT, sent
 from tests.support.server import Raw, error, stream, wire
 
@@ -146,3 +146,38 @@ def test_bedrock_streams_only_with_botocore(ask, server, monkeypatch):
     kind = {"content-type": "application/vnd.amazon.eventstream"}
     server.respond = lambda request: Raw(200, frames, kind)
     assert ask("bedrock/claude-opus-5") == STREAMED
+
+
+def test_a_streamed_turn_keeps_its_blocks_and_signatures():
+    def start(index, **block):
+        return {"type": "content_block_start", "index": index, "content_block": block}
+
+    def delta(index, **delta):
+        return {"type": "content_block_delta", "index": index, "delta": {"type": "d", **delta}}
+
+    call = {"type": "tool_use", "id": "t", "name": "f"}
+    claude = [
+        *[start(0, type="thinking", thinking=""), delta(0, signature="sig")],
+        start(1, type="redacted_thinking", data="x"),
+        *[start(2, **call, input={}), delta(2, partial_json='{"a"'), delta(2, partial_json=":1}")],
+        {"type": "message_stop"},
+    ]
+    assert anthropic.wire.assemble(claude)["content"] == [
+        {"type": "thinking", "thinking": "", "signature": "sig"},
+        {"type": "redacted_thinking", "data": "x"},
+        call | {"input": {"a": 1}},
+    ]
+    signed = [{"text": "", "thoughtSignature": "c2ln"}, {"functionCall": {"name": "f"}}]
+    last = {"candidates": [{"content": {"parts": signed}, "finishReason": "STOP"}]}
+    (turn,) = google.wire.assemble([piece("a"), piece("b"), last])["candidates"]
+    assert turn["content"]["parts"] == [{"text": "ab", "thought": False}, *signed]
+    pieces = [
+        {"id": "a", "function": {"name": "f", "arguments": "{"}},
+        {"function": {"arguments": "}"}},
+        {"id": "b", "function": {"name": "g", "arguments": "{}"}},
+    ]
+    events = [*(chunk(tool_calls=[{"index": 0, **each}]) for each in pieces), chunk("tool_calls")]
+    assert openai.chat.assemble(events)["choices"][0]["message"]["tool_calls"] == [
+        {"id": "a", "function": {"name": "f", "arguments": "{}"}},
+        pieces[2],
+    ]

@@ -71,12 +71,10 @@ def template_messages(messages: Iterable[Message]) -> list[Part]:
     return [{"role": m["role"], "content": parts(m["content"])} for m in messages]
 
 
-def typed_messages(
-    messages: Iterable[Message], text: str, picture: Callable[[Image], Part]
-) -> list[Part]:
+def typed_messages(messages: Iterable[Message], picture: Callable[[Image], Part]) -> list[Part]:
     def parts(content: Content) -> str | list[Part]:
         if isinstance(content, str):
             return content
-        return [{"type": text, "text": p} if isinstance(p, str) else picture(p) for p in content]
+        return [{"type": "text", "text": p} if isinstance(p, str) else picture(p) for p in content]
 
     return [{"role": m["role"], "content": parts(m["content"])} for m in messages]

@@ -1,11 +1,12 @@
 """Puts a stream's events together as the response that a plain request would have got.
 
+Each block keeps its place and its signature, since a provider checks a turn that comes back.
 A stream that ends before its last event raises Failure, so its part of a reply is never scored.
 """
 
 import functools
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from pytest_spatial.models.adapter import Body, Failure
 from pytest_spatial.models.calls.faults import error_message
@@ -37,6 +38,13 @@ def strictly(assemble: Callable[[Iterable[Body]], Body | None]) -> Assemble:
         return response
 
     return strict
+
+
+def merged(pieces: Sequence[Body], *texts: str) -> Body:
+    """One block from its pieces: `texts` are joined, and any other field has its last value."""
+    whole = {name: value for piece in pieces for name, value in stated(piece).items()}
+    there = (name for name in texts if any(piece.get(name) is not None for piece in pieces))
+    return whole | {name: "".join(piece.get(name) or "" for piece in pieces) for name in there}
 
 
 def stated(fields: Body) -> Body:
