@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypedDict, TypeVar
 
-from pytest_spatial.core.errors import Pending
+from pytest_spatial.core.errors import CallError, Pending
 from pytest_spatial.core.images import Image
 from pytest_spatial.core.thinking import split_thinking
 
@@ -12,9 +12,23 @@ SUBJECT = "subject"
 T = TypeVar("T")
 R = TypeVar("R")
 
-_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
-_REFUSED = {"refused", "refusal", "content_filter", "safety"}
-
+# One table for all providers and for users' own replies: gateways pass on each other's words.
+_ENDINGS = {
+    "stop": """stop end_turn stop_sequence completed complete end eos eos_token
+        tool_calls function_call tool_use""",
+    "length": """length model_length max_tokens max_output_tokens model_context_window_exceeded
+        max_messages reasoning_deadline_exceeded continuation repetition""",
+    "refused": """refused refusal content_filter content_filtered guardrail_intervened sensitive
+        safety recitation language blocklist prohibited_content spii escalation model_armor
+        image_safety image_prohibited_content image_recitation""",
+    "error": """error abort aborted insufficient_system_resource network_error server_error timeout
+        failed cancelled canceled in_progress queued incomplete steered
+        pause_turn schema_enforcement_failed
+        finish_reason_unspecified other image_other no_image malformed_response
+        malformed_function_call unexpected_tool_call too_many_tool_calls
+        missing_thought_signature pup_limited_disabled""",
+}
+FINISH_REASONS = {word: meaning for meaning, words in _ENDINGS.items() for word in words.split()}
 
 Content = str | Sequence[str | Image]
 
@@ -28,7 +42,10 @@ class Message(TypedDict):
 
 @dataclass(frozen=True)
 class Reply:
-    """`finish_reason` is `stop`, `length` or `refused`. Thinking is moved out of `text`."""
+    """`finish_reason` is `stop`, `length` or `refused`. Thinking is moved out of `text`.
+
+    A word for an outage, such as `error`, is kept, and no strategy is given such a reply.
+    """
 
     text: str
     finish_reason: str = "stop"
@@ -40,8 +57,10 @@ class Reply:
     def __post_init__(self) -> None:
         # Done here so that no strategy, bundled or not, can read thinking as the answer.
         text, thinking = split_thinking(self.text)
-        reason = self.finish_reason.lower()
-        reason = "length" if reason in _CUT_OFF else "refused" if reason in _REFUSED else "stop"
+        # Gemini's SDK gives its reasons as `FinishReason.STOP`.
+        word = self.finish_reason.strip().lower().removeprefix("finishreason.")
+        meaning = FINISH_REASONS.get(word, "stop")
+        reason = word if meaning == "error" else meaning
         object.__setattr__(self, "text", text)
         object.__setattr__(self, "thinking", self.thinking + thinking)
         object.__setattr__(self, "finish_reason", reason)
@@ -146,9 +165,11 @@ def images_in(messages: Iterable[Message]) -> list[Image]:
 
 
 def as_reply(value: object) -> Reply:
-    """Users' own callables may return plain text."""
+    """Users' own callables may return plain text, or report an outage."""
     if isinstance(value, str):
         return Reply(value)
-    if isinstance(value, Reply):
-        return value
-    raise TypeError(f"a model must return a str or a Reply, not {type(value).__name__}")
+    if not isinstance(value, Reply):
+        raise TypeError(f"a model must return a str or a Reply, not {type(value).__name__}")
+    if FINISH_REASONS[value.finish_reason] == "error":
+        raise CallError(f"the reply ended with the finish reason {value.finish_reason}")
+    return value

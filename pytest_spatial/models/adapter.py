@@ -84,7 +84,7 @@ class Adapter(ABC):
         return ()
 
     def turn(self) -> AbstractContextManager[Any]:
-        """Held around `send`, by a model that answers one call at a time."""
+        """Held around a live call, before its clock starts."""
         return nullcontext()
 
     def sharing(self, body: Body, stopped: threading.Event) -> AbstractContextManager[Body]:

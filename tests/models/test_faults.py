@@ -7,9 +7,9 @@ import pytest
 
 from pytest_spatial import Reply
 from pytest_spatial.core.errors import CallError, Halt, Overflow
+from pytest_spatial.core.llm import FINISH_REASONS
 from pytest_spatial.models.calls import sender
 from pytest_spatial.models.calls.faults import Fault, classify, http_failure
-from pytest_spatial.models.calls.finish import FINISH_REASONS
 from pytest_spatial.models.cassettes.cassette import Miss
 from pytest_spatial.models.spending.usage import output_limit
 from tests.support.server import Raw, error

@@ -88,15 +88,23 @@ class Transcript:
         except CallError as error:
             self.error = error
             raise
+        reply = self._usable(call.reply)
         self.calls.append(call)
-        return self.reading.of(call.reply)
+        return self.reading.of(reply)
+
+    def _usable(self, value: object) -> Reply:
+        try:
+            return as_reply(value)
+        except CallError as error:
+            self.error = error
+            raise
 
     def observe(self, llm: Callable[..., Any]) -> LLM:
         """Puts a user's own `llm` on the transcript, unless it goes through ours anyway."""
 
         def observed(prompt: Prompt, **keywords: Any) -> Reply:
             before, start = len(self.calls), time.perf_counter()
-            reply = as_reply(llm(prompt, **keywords))
+            reply = self._usable(llm(prompt, **keywords))
             if len(self.calls) == before:
                 role, seconds = keywords.get("role", SUBJECT), time.perf_counter() - start
                 self.calls.append(Call(as_messages(prompt), reply, role, seconds))

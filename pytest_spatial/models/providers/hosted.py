@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from pytest_spatial.core.errors import BadInput, CallError, Halt
+from pytest_spatial.core.llm import FINISH_REASONS, Reply
 from pytest_spatial.core.system.secret import HIDDEN, Secret, blank, is_distinctive, spellings
 from pytest_spatial.core.values import digest
 from pytest_spatial.models.adapter import Adapter, Body, Failure, private, public, without
@@ -23,7 +24,7 @@ from pytest_spatial.models.calls.faults import (
     refuses,
 )
 from pytest_spatial.models.providers.streams import NOT_A_STREAM
-from pytest_spatial.models.spending.usage import output_limit
+from pytest_spatial.models.spending.usage import output_limit, usage_of
 
 TOKENS_A_SECOND = 128_000 / 3600  # a slow reply, as Anthropic's SDK reckons it
 SAMPLING = ("temperature", "top_p", "top_k")
@@ -250,6 +251,17 @@ class HostedAdapter(Adapter):
             if not (re.fullmatch(r"[\w.-]+", name, re.A) and credentials.fits_a_header(value)):
                 raise Halt(f"{self.name}: extra_headers takes plain names, and ASCII on one line")
         return extras
+
+
+def finished(response: Body, reason: object, text: str, thinking: str, refusal: str = "") -> Reply:
+    """Raises Failure for a reply that is not to be scored, as for a word that we do not know."""
+    meaning = FINISH_REASONS.get(str(reason).lower(), "error")
+    if meaning == "error":
+        how = f"the finish reason {reason}" if reason else "no finish reason"
+        raise Failure(200, f"the reply ended with {how}{'' if text else ', and has no text'}")
+    usage = usage_of(response)
+    detail = refusal if meaning == "refused" else ""
+    return Reply(text, meaning, usage.prompt, usage.completion, thinking, detail)
 
 
 def post_with(

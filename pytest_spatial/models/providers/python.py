@@ -54,6 +54,8 @@ class PythonCallable(LocalAdapter):
             if inspect.iscoroutine(result):
                 result = _wait_for(result)
             return response_body(as_reply(result))
+        except CallError as error:
+            raise CallError(f"{self.name}: {error}") from error
         except Exception as error:
             raise CallError(f"{self.name} raised {type(error).__name__}: {error}") from error
 

@@ -13,9 +13,14 @@ from pytest_spatial.core.errors import Halt
 from pytest_spatial.core.llm import Message, Reply, text_of
 from pytest_spatial.models.adapter import Body, Failure, without
 from pytest_spatial.models.calls.faults import REJECTED, Fault, classify
-from pytest_spatial.models.calls.finish import finished
 from pytest_spatial.models.providers.anthropic import prompt_cache, wire
-from pytest_spatial.models.providers.hosted import SAMPLING, Extras, HostedAdapter, post_with
+from pytest_spatial.models.providers.hosted import (
+    SAMPLING,
+    Extras,
+    HostedAdapter,
+    finished,
+    post_with,
+)
 
 _PUBLIC = "https://api.anthropic.com"
 # The API requires a limit. Cassettes match on the first; a model that thinks is sent the second.

@@ -9,9 +9,8 @@ from typing import Any
 from pytest_spatial.core.errors import Halt
 from pytest_spatial.core.llm import Message, Reply, text_of
 from pytest_spatial.models.adapter import Body, Failure, without
-from pytest_spatial.models.calls.finish import finished
 from pytest_spatial.models.providers.google import wire
-from pytest_spatial.models.providers.hosted import Extras, HostedAdapter
+from pytest_spatial.models.providers.hosted import Extras, HostedAdapter, finished
 from pytest_spatial.models.spending.usage import output_limit
 
 _PUBLIC = "https://generativelanguage.googleapis.com"

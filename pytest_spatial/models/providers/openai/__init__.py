@@ -8,12 +8,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pytest_spatial.core.errors import Halt
-from pytest_spatial.core.llm import Message, Reply, images_in
+from pytest_spatial.core.llm import FINISH_REASONS, Message, Reply, images_in
 from pytest_spatial.models.adapter import Body, Failure, without
 from pytest_spatial.models.calls.faults import REJECTED, error_message, refuses
-from pytest_spatial.models.calls.finish import FINISH_REASONS, finished
 from pytest_spatial.models.calls.parts import takes_no_images
-from pytest_spatial.models.providers.hosted import Extras, HostedAdapter, post_with
+from pytest_spatial.models.providers.hosted import Extras, HostedAdapter, finished, post_with
 from pytest_spatial.models.providers.local import as_text
 from pytest_spatial.models.providers.openai import chat, responses
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pytest_spatial.core.llm import Reply
 from pytest_spatial.models.adapter import Body, Failure
 from pytest_spatial.models.calls.faults import error_message
-from pytest_spatial.models.calls.finish import finished
+from pytest_spatial.models.providers.hosted import finished
 from pytest_spatial.models.providers.streams import strictly
 
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
