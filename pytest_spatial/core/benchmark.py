@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 
 from pytest_spatial.core.figures import Picture, Table
 from pytest_spatial.core.items import Finding, Item
@@ -14,10 +14,54 @@ from pytest_spatial.core.values import plain
 P = TypeVar("P")
 A = TypeVar("A")
 
-Record = dict[str, Any]  # one case of a results file
 MISSED = ("partial", "wrong", "unparsed", "truncated", "refused")
 SCORED = ("correct", *MISSED)
 OUTCOMES = (*SCORED, "overflow", "error")
+
+
+class Planned(TypedDict):
+    """The fields of a record that are known before its case is run."""
+
+    model: str
+    benchmark: str
+    strategy: str
+    level: Mapping[str, Any]
+    options: Mapping[str, Any]
+    trial: int
+    index: int
+    sample: NotRequired[int]
+    key: str
+
+
+class Record(Planned):
+    """One case of a results file. docs/results.md describes each field."""
+
+    id: str
+    problem: Any
+    problem_id: str
+    prompt_id: NotRequired[str]
+    outcome: str
+    score: float | None
+    guess: NotRequired[float]
+    expected: Any
+    answer: Any
+    read: NotRequired[str]
+    why: str
+    metrics: dict[str, Any]
+    metric_errors: NotRequired[dict[str, str]]
+    samples: NotRequired[list[dict[str, Any]]]
+    calls: int
+    prompt_tokens: int
+    completion_tokens: int
+    seconds: float
+    transcript: list[dict[str, Any]]
+    picture: NotRequired[dict[str, Any]]
+
+
+def score_of(case: Record) -> float:
+    """For a case that is known to be scored."""
+    assert case["score"] is not None
+    return case["score"]
 
 
 @dataclass(frozen=True)

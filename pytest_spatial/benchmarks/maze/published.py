@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from statistics import fmean
 
 from pytest_spatial.benchmarks.maze import tables as measured
 from pytest_spatial.benchmarks.shared.published import Cells, Published, beside, having
@@ -116,8 +117,11 @@ _METRICS = {"coverage": "semantic_coverage", "ROUGE-L": "rouge_l"}
 def _paths(shots: int, method: str, run: Sequence[Record]) -> dict[str, Cells]:
     own = having(run, _DEFAULTS, strategy=method, shots=shots)
     parts = [having(own, _DEFAULTS, size=size, format=f) for size in _SIZES for f in _FORMATS]
-    exact = [[{"score": bool(c["metrics"].get("exact_match"))} for c in part] for part in parts]
-    return {"": list(map(accuracy, parts)), "(exact match)": list(map(accuracy, exact))}
+    exact = [[bool(c["metrics"].get("exact_match")) for c in part] for part in parts]
+    return {
+        "": list(map(accuracy, parts)),
+        "(exact match)": [fmean(part) if part else None for part in exact],
+    }
 
 
 def _probe(name: str, run: Sequence[Record]) -> dict[str, Cells]:

@@ -6,7 +6,7 @@ from statistics import fmean
 from pytest_spatial.benchmarks.prontoqa import tables as measured
 from pytest_spatial.benchmarks.shared.published import Cells, Published, beside, having
 from pytest_spatial.benchmarks.shared.tabulate import grouped, mean_metric
-from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.benchmark import Record, score_of
 from pytest_spatial.core.figures import Table
 
 _TABLE_2 = """
@@ -62,8 +62,8 @@ def _accuracy(method: str, run: Sequence[Record]) -> dict[str, Cells]:
             fmean(case["completion_tokens"] for case in own) or None,  # 0 means not reported
         ]
 
-    ours = [[case["score"] for case in depth] for depth in depths]
-    lenient = [[c["metrics"].get("default_false", c["score"]) for c in depth] for depth in depths]
+    ours = [[score_of(case) for case in depth] for depth in depths]
+    lenient = [[c["metrics"].get("default_false", score_of(c)) for c in depth] for depth in depths]
     counted = {"": ours} | ({"(no answer as False)": lenient} if lenient != ours else {})
     return {name: cells(scores) for name, scores in counted.items() if own}
 

@@ -8,7 +8,7 @@ from statistics import StatisticsError, correlation, fmean, mode, stdev
 from pytest_spatial.benchmarks.prontoqa.prover import PROCEDURES
 from pytest_spatial.benchmarks.prontoqa.strategies import METHODS
 from pytest_spatial.benchmarks.shared.tabulate import grouped, mean_metric, run_label
-from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.benchmark import Record, score_of
 from pytest_spatial.core.case import NO_MODEL
 from pytest_spatial.core.figures import Table
 from pytest_spatial.core.statistics import spread, spread_method
@@ -61,13 +61,13 @@ def _accuracy_cell(run: Sequence[Record]) -> str | None:
     if not run:
         return None
     trials, hops = (
-        [fmean(case["score"] for case in part) for part in parts.values()]
+        [fmean(map(score_of, part)) for part in parts.values()]
         for parts in (
             grouped(run, lambda c: c["trial"]),
             grouped(run, lambda c: c["metrics"]["hops"]),
         )
     )
-    text = _plus_minus(fmean(case["score"] for case in run), spread(trials))
+    text = _plus_minus(fmean(map(score_of, run)), spread(trials))
     if tokens := fmean(case["completion_tokens"] for case in run):  # 0 means not reported
         text += f" ({tokens:.1f})"
     return text + (f" [{(max(hops) - min(hops)) / 2:.3f}]" if len(hops) > 1 else "")
@@ -115,7 +115,7 @@ def _process(cases: Sequence[Record], suffix: str) -> Table:
             for metric in _PROCESS.values()
         ]
         rows.append((name, *shares))
-    resolvers = sorted({case["metrics"].get("resolver") for case in cases} - {None})
+    resolvers = sorted({name for case in cases if (name := case["metrics"].get("resolver"))})
     note = "Shares of the replies; in order is a share of those with all steps. "
     note += f"Pronouns resolved by: {', '.join(resolvers) or 'nothing'}."
     return Table(f"Reasoning (Figures 3 and 4){suffix}", ["", *_PROCESS], rows, note, chart="bar")
@@ -151,7 +151,7 @@ def _correlations(cases: Sequence[Record], suffix: str) -> Iterator[Table]:
         columns = {
             "all steps": [float(case["metrics"]["all_steps"]) for case in pool],
             "in order": [float(case["metrics"]["in_order"]) for case in pool],
-            "right answer": [case["score"] for case in pool],
+            "right answer": [score_of(case) for case in pool],
         }
         rows = [(name, *(_pearson(x, y) for y in columns.values())) for name, x in columns.items()]
         names = ", ".join(dict.fromkeys(case["strategy"] for case in pool))

@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 from pytest_spatial.benchmarks.robot.oracle import CAUSES
 from pytest_spatial.benchmarks.robot.problems import TARGETS
 from pytest_spatial.benchmarks.shared.tabulate import grouped, mean_metric, run_label
-from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.benchmark import Record, score_of
 from pytest_spatial.core.figures import Table
 
 _NOTE = (
@@ -25,7 +25,7 @@ def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
         groups = [run.get(target, []) for run in by_target]
         if any(groups):
             sizes = "/".join(map(str, dict.fromkeys(len(group) for group in groups if group)))
-            totals = (sum(case["score"] for case in group) if group else None for group in groups)
+            totals = (sum(map(score_of, group)) if group else None for group in groups)
             scores.append((f"{target} (of {sizes})", *totals))
             times.append((target, *(_mean(_times(group)) for group in groups)))
     note = _NOTE if preset == "paper" else ""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
 from pytest_spatial.benchmarks.shared.tabulate import accuracy, grouped, mean_metric
-from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.benchmark import Record, score_of
 from pytest_spatial.core.clusters import clustered
 from pytest_spatial.core.figures import Table
 
@@ -20,7 +20,7 @@ def format_gaps(runs: Sequence[Run], formats: Sequence[str]) -> Iterator[Table]:
         rows = []
         for label, mazes in shown:
             if pairs := [(m[first], m[other]) for m in mazes if first in m and other in m]:
-                scores = [(one["score"], another["score"]) for one, another in pairs]
+                scores = [(score_of(one), score_of(another)) for one, another in pairs]
                 gaps = [one - another for one, another in scores]
                 means = map(fmean, (*zip(*scores, strict=True), gaps))
                 rows.append((label, len(pairs), *means, *clustered(gaps, pairs).interval()))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from statistics import fmean
 from typing import TypeVar
 
-from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.benchmark import Record, score_of
 from pytest_spatial.core.case import NO_MODEL
 from pytest_spatial.core.text import show_settings
 
@@ -32,7 +32,7 @@ def run_label(cases: Sequence[Record], without: Collection[str] = ()) -> Callabl
 
 
 def accuracy(cases: Sequence[Record]) -> float | None:
-    return fmean(case["score"] for case in cases) if cases else None
+    return fmean(map(score_of, cases)) if cases else None
 
 
 def mean_metric(cases: Sequence[Record], name: str) -> float | None:

@@ -19,7 +19,7 @@ def case_rows(files: Mapping[str, Results]) -> list[dict[str, Any]]:
         for field in ("level", "options", "metrics")
     }
 
-    def flat(case: Record, field: str) -> dict[str, Any]:
+    def flat(case: Mapping[str, Any], field: str) -> dict[str, Any]:
         return {f"{field}.{key}": case[field].get(key) for key in spread[field]}
 
     return [

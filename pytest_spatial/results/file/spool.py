@@ -26,7 +26,7 @@ class Spool:
 
     def keep(self, case: Record) -> Record:
         try:
-            data = pickle.dumps({name: case[name] for name in _BULKY & case.keys()})
+            data = pickle.dumps({name: value for name, value in case.items() if name in _BULKY})
             with self._lock:
                 offset = self._file.seek(0, 2)
                 self._file.write(data)
@@ -43,10 +43,10 @@ class Spool:
             return self._shared.setdefault(repr(value), value)
         return sys.intern(value) if isinstance(value, str) else value
 
-    def _read(self, offset: int) -> Record:
+    def _read(self, offset: int) -> Any:
         with self._lock:
             self._file.seek(offset)
-            return cast(Record, pickle.load(self._file))
+            return pickle.load(self._file)
 
 
 class _Spooled(Mapping[str, Any]):
@@ -70,5 +70,5 @@ class _Spooled(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._places)
 
-    def __or__(self, other: Mapping[str, Any]) -> Record:
+    def __or__(self, other: Mapping[str, Any]) -> dict[str, Any]:
         return {**self, **other}

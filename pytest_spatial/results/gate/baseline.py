@@ -4,24 +4,24 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic
 
-from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.benchmark import Planned
 from pytest_spatial.core.case import NO_MODEL
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.text import count, shorten, show_settings
 from pytest_spatial.results.file.format import Results, read_results
 from pytest_spatial.results.file.identity import other_weights
-from pytest_spatial.results.stats.pairing import by_identity, by_model
+from pytest_spatial.results.stats.pairing import C, by_identity, by_model
 
 
 @dataclass(frozen=True)
-class Match:
+class Match(Generic[C]):
     """One model's cases in the candidate, and those of the baseline that they are held against."""
 
     model: str
-    before: Sequence[Record]
-    after: Sequence[Record]
+    before: Sequence[C]
+    after: Sequence[C]
 
 
 def read_baseline(path: Path) -> Results:
@@ -51,7 +51,7 @@ def is_whole(results: Results) -> bool:
     return results["complete"] is True and all(c["outcome"] != "error" for c in results["cases"])
 
 
-def matches(baseline: Sequence[Record], candidate: Sequence[Record]) -> list[Match]:
+def matches(baseline: Sequence[C], candidate: Sequence[C]) -> list[Match[C]]:
     """A model meets its own name in the baseline, or else the baseline's only model."""
     old, new = by_model(baseline), by_model(candidate)
     found = []
@@ -70,7 +70,7 @@ def matches(baseline: Sequence[Record], candidate: Sequence[Record]) -> list[Mat
 
 
 def check_comparable(
-    baseline: Results, candidate: Sequence[Record], run: Mapping[str, Any], common: bool
+    baseline: Results, candidate: Sequence[Planned], run: Mapping[str, Any], common: bool
 ) -> None:
     """One run must hold the other's cases, unless the user asks for those in common.
 
@@ -97,7 +97,7 @@ def check_comparable(
         )
 
 
-def _differences(baseline: Results, candidate: Sequence[Record], seed: str) -> Iterator[str]:
+def _differences(baseline: Results, candidate: Sequence[Planned], seed: str) -> Iterator[str]:
     sides = baseline["cases"], candidate
     aspects = {
         "seed": [[str(baseline["run"].get("seed"))], [seed]],

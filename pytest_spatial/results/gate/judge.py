@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import NormalDist, fmean
 from typing import Any
 
-from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.benchmark import Record, score_of
 from pytest_spatial.core.case import NO_MODEL
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.statistics import tango_bound
@@ -31,6 +31,7 @@ ALPHA = 0.05
 REGRESSED, INCONCLUSIVE = 10, 11
 _LONGEST_REPLY = 4000  # characters
 _FALLS = 2  # told in words; the table has them all
+_NOT_WHOLE = "The run is empty or incomplete, and such a run never passes."
 _RESCORED = "Scores fell where the replies are the same, so the drop is not the model's."
 
 
@@ -73,65 +74,84 @@ def _judge(
     baseline: Results | None, candidate: Results, rules: Rules, known_doubts: Sequence[str] = ()
 ) -> dict[str, Any]:
     tests, pairs, missing = _compare(baseline, candidate)
-    # A test with no differing problem cannot reject, so it takes no share of the level.
-    live = [test for test in tests if test.result.lost or test.result.gained]
-    adjusted = dict(zip(live, holm([test.result.p_drop for test in live]), strict=True))
-    drops = [test for test in live if adjusted[test] <= ALPHA]
-    regressions = [test for test in drops if test.result.drop_bound > rules.margin]
-    unsure = [t for t in tests if t.is_overall and t.result.drop_bound > rules.margin]
-
-    whole = is_whole(candidate) and any(case["score"] is not None for case in candidate["cases"])
-    if baseline:  # solvers that pair up say nothing of a model that does not
-        whole = (
-            whole
-            and bool(pairs)
-            and by_model(candidate["cases"]).keys() <= {t.model for t in tests}
-        )
-    below = list(_under_floor(candidate, rules.min_accuracy)) if whole else []
-    doubts = [] if whole else ["The run is empty or incomplete, and such a run never passes."]
-    if outdated := other_weights(candidate["run"].get("models", {})):
-        whole, below, regressions, doubts = False, [], [], outdated
-    if whole and missing and not rules.common:
-        doubts.append(
-            f"{count(missing, 'case')} that the gate needs went unscored. To judge by the rest, "
-            "add --spatial-common (--common)."
-        )
-    if whole and not regressions:
-        doubts += [*known_doubts, *(_unsettled(test, rules.margin) for test in unsure)]
+    adjusted = _adjusted(tests)
+    drops = [test for test in tests if adjusted[test] <= ALPHA]
+    outdated = other_weights(candidate["run"].get("models", {}))
+    regressions = [] if outdated else [t for t in drops if t.result.drop_bound > rules.margin]
+    whole = not outdated and _can_pass(baseline, candidate, tests)
+    if whole:
+        below = list(_under_floor(candidate, rules.min_accuracy))
+        doubts = _unscored(missing, rules)
+        if not regressions:
+            unsure = [t for t in tests if t.is_overall and t.result.drop_bound > rules.margin]
+            doubts += [*known_doubts, *(_unsettled(test, rules.margin) for test in unsure)]
+    else:
+        below, doubts = [], outdated or [_NOT_WHOLE]
 
     verdict, code = "held", 0
     if regressions or below:
         verdict, code = "regressed" if regressions else "under the floor", REGRESSED
     elif doubts:
         verdict, code = "inconclusive", 0 if whole and rules.allow_inconclusive else INCONCLUSIVE
-    reasons = _falls(regressions, ", which may be more than the margin")
-    reasons += [*below, *doubts, *model_changes(baseline, candidate)]
-    if verdict == "held":
-        reasons += _held(tests, rules)
-    reasons += _falls([t for t in drops if t not in regressions], ": real, but within the margin")
-    run = candidate["run"]
-    if run.get("replayed_calls") and not run.get("live_calls"):
-        reasons.append("Every call was replayed, so this cannot show drift in a hosted model.")
-    lost = [(before, after) for before, after in pairs if after["score"] < before["score"]]
+    reasons = [
+        *_falls(regressions, ", which may be more than the margin"),
+        *below,
+        *doubts,
+        *model_changes(baseline, candidate),
+        *(_held(tests, rules) if verdict == "held" else ()),
+        *_falls([t for t in drops if t not in regressions], ": real, but within the margin"),
+        *_all_replayed(candidate),
+    ]
     return {
         "verdict": verdict,
         "exit_code": code,
         "reasons": reasons,
         **vars(rules),
         "tests": [
-            {
-                "model": t.model,
-                "group": t.group,
-                **vars(t.result),
-                "p_adjusted": adjusted.get(t, 1.0),
-            }
+            {"model": t.model, "group": t.group, **vars(t.result), "p_adjusted": adjusted[t]}
             for t in tests
         ],
         "baseline": baseline.get("name") if baseline else None,
+        **_changes(pairs),
+    }
+
+
+def _adjusted(tests: Sequence[_Test]) -> dict[_Test, float]:
+    """A test with no differing problem cannot reject, so it takes no share of the level."""
+    live = [test for test in tests if test.result.lost or test.result.gained]
+    p_values = holm([test.result.p_drop for test in live])
+    return dict.fromkeys(tests, 1.0) | dict(zip(live, p_values, strict=True))
+
+
+def _can_pass(baseline: Results | None, candidate: Results, tests: Sequence[_Test]) -> bool:
+    if not is_whole(candidate) or all(case["score"] is None for case in candidate["cases"]):
+        return False
+    # Solvers that pair up say nothing of a model that does not.
+    compared = {test.model for test in tests}
+    return not baseline or (bool(compared) and by_model(candidate["cases"]).keys() <= compared)
+
+
+def _unscored(missing: int, rules: Rules) -> list[str]:
+    if not missing or rules.common:
+        return []
+    return [
+        f"{count(missing, 'case')} that the gate needs went unscored. To judge by the rest, "
+        "add --spatial-common (--common)."
+    ]
+
+
+def _all_replayed(candidate: Results) -> Iterator[str]:
+    if candidate["run"].get("replayed_calls") and not candidate["run"].get("live_calls"):
+        yield "Every call was replayed, so this cannot show drift in a hosted model."
+
+
+def _changes(pairs: Sequence[Pair]) -> dict[str, Any]:
+    lost = [(before, after) for before, after in pairs if score_of(after) < score_of(before)]
+    return {
         "levels": _by_level(pairs),
         "before": {after["id"]: _as_it_was(before) for before, after in lost},
         "lost": [after["id"] for _, after in lost],
-        "gained": [after["id"] for before, after in pairs if after["score"] > before["score"]],
+        "gained": [after["id"] for before, after in pairs if score_of(after) > score_of(before)],
     }
 
 
@@ -180,7 +200,7 @@ def _as_it_was(case: Record) -> dict[str, Any]:
 def _under_floor(candidate: Results, floor: float | None) -> Iterator[str]:
     scored = [case for case in candidate["cases"] if case["score"] is not None]
     for model, cases in (by_model(scored) or {"The run": scored}).items():
-        accuracy = fmean(case["score"] for case in cases)
+        accuracy = fmean(map(score_of, cases))
         if floor is not None and accuracy < floor - 1e-12:
             yield f"{model} scored {accuracy:.3f}, under the floor of {floor:g}."
 
@@ -191,7 +211,7 @@ def _by_level(pairs: Sequence[Pair]) -> list[dict[str, Any]]:
     for before, after in pairs:
         chosen = show_settings({**after["level"], **after["options"]})
         group = f"{after['benchmark']} {after['strategy']}"
-        levels[after["model"], group, chosen].append((before["score"], after["score"]))
+        levels[after["model"], group, chosen].append((score_of(before), score_of(after)))
     rows = [
         dict(zip(("model", "group", "level"), names, strict=True))
         | {"n": len(scores), "before": fmean(a for a, _ in scores)}

@@ -140,7 +140,7 @@ def _clipped(paragraphs: list[str], limit: int) -> list[str]:
     return clip(_PARAGRAPH.join(paragraphs), limit).split(_PARAGRAPH)
 
 
-def _kept(case: Record, detail: _Detail) -> list[tuple[int, Mapping[str, Any]]]:
+def _kept(case: Record, detail: _Detail) -> list[tuple[int, dict[str, Any]]]:
     """The first calls and the last, with their numbers."""
     calls = list(enumerate(case["transcript"], 1))
     if case["outcome"] == "correct" and not detail.correct_calls:

@@ -12,9 +12,8 @@ from pytest_spatial.core.case import NO_MODEL
 from pytest_spatial.core.text import show_settings
 from pytest_spatial.results.file.format import Results
 from pytest_spatial.results.html.links import cases_link
+from pytest_spatial.results.stats.horizons import Horizon
 from pytest_spatial.results.stats.summary import case_order, summarise
-
-Horizon = Mapping[str, Any]  # one of a results file's `horizons`
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def picture(drawn: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _briefly(attempt: Mapping[str, Any]) -> str:
-    return f"{attempt['outcome']}: {answer_text(dict(attempt))}"
+    return f"{attempt['outcome']}: {answer_text(attempt)}"
 
 
 def _metric(value: Any) -> str:

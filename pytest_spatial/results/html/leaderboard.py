@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.benchmark import Record, score_of
 from pytest_spatial.core.clusters import clustered
 from pytest_spatial.core.text import count
 from pytest_spatial.results.gate.judge import ALPHA
@@ -85,7 +85,7 @@ def _against(top: Entry, entry: Entry, pairs: Sequence[Pair], confidence: float)
     problems = defaultdict(list)  # one that was drawn twice is no more evidence
     for before, after in pairs:
         problems[after["problem_id"]].append((before, after))
-    changes = [fmean(b["score"] - a["score"] for a, b in each) for each in problems.values()]
+    changes = [fmean(score_of(b) - score_of(a) for a, b in each) for each in problems.values()]
     behind = map(itertools.chain.from_iterable, problems.values())
     low, high = clustered(changes, behind).interval(confidence)
     evidence = f"{fmean(changes):+.3f} ({low:+.3f} to {high:+.3f})"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from pytest_spatial.core.benchmark import OUTCOMES, Record
+from pytest_spatial.core.benchmark import OUTCOMES, Record, score_of
 from pytest_spatial.core.clusters import cluster_sizes, effective_size
 from pytest_spatial.core.figures import Table
 from pytest_spatial.core.statistics import wilson
@@ -70,7 +70,7 @@ def _link(entry: Entry, name: str, cases: Sequence[Record]) -> str:
 
 
 def point(x: float, cases: Sequence[Record], link: str) -> Point:
-    accuracy = fmean(case["score"] for case in cases)
+    accuracy = fmean(map(score_of, cases))
     return Point(x, accuracy, *wilson(accuracy, effective_size(cluster_sizes(cases))), link)
 
 

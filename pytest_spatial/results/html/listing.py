@@ -10,7 +10,7 @@ from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.text import printable, shorten, show
 from pytest_spatial.results.file.format import compact
 from pytest_spatial.results.html.entries import Entry, Source
-from pytest_spatial.results.text.commands import rerun_command
+from pytest_spatial.results.text.commands import rerun_all, rerun_command
 
 _TEXTS = ("file", "model", "benchmark", "strategy", "outcome", "change", "why", "id")
 
@@ -86,4 +86,4 @@ def _hunt_command(hunt: Mapping[str, Any], arguments: Sequence[str]) -> str:
     test = {"id": hunt["case"]["id"].partition("[")[0]}
     kept = [argument for argument in arguments if not argument.startswith("--spatial-strategy=")]
     chosen = [f"--spatial-strategy={hunt['strategy']}", f"--spatial-data={hunt['file']}"]
-    return f"{rerun_command(test, kept)} {shlex.join([*chosen, '-k', hunt['id']])}"
+    return f"{rerun_all([test], kept)} {shlex.join([*chosen, '-k', hunt['id']])}"

@@ -8,10 +8,10 @@ from typing import Any
 
 from pytest_spatial.core.text import count
 from pytest_spatial.results.gate.judge import ALPHA
-from pytest_spatial.results.html.entries import Entry, Horizon
+from pytest_spatial.results.html.entries import Entry
 from pytest_spatial.results.html.leaderboard import TOO_FEW, Standing
 from pytest_spatial.results.html.sections import Section
-from pytest_spatial.results.stats.horizons import describe
+from pytest_spatial.results.stats.horizons import Horizon, describe
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,48 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
-from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.benchmark import Record, score_of
 from pytest_spatial.core.text import count, show_settings
 from pytest_spatial.results.text.layout import one_line, wrap
 
 if TYPE_CHECKING:
     from pytest_spatial.results.stats.curve import Fit
 
-# Its model, benchmark, strategy, options and other levels (`settings`), and its axis.
-Search = Mapping[str, Any]
-_SAME = ("model", "benchmark", "strategy", "options")
+_SAME = itemgetter("model", "benchmark", "strategy", "options")
 _CURVE_POINTS = 30
+
+
+class Search(TypedDict):
+    """What was searched, and along which axis. `settings` has the other levels."""
+
+    model: str
+    benchmark: str
+    strategy: str
+    options: Mapping[str, Any]
+    settings: Mapping[str, Any]
+    level: str
+    low: int
+    high: int
+    chance: float
+    unit: NotRequired[str]
+    shortcut: NotRequired[list[list[float]]]
+
+
+class Horizon(Search):
+    """One of a results file's `horizons`. docs/horizon.md describes each field."""
+
+    horizon: float
+    interval: list[float]
+    bound: str | None
+    cases: int
+    tokens: int
+    caveats: list[str]
+    points: list[dict[str, float]]
+    curve: list[list[float]]
 
 
 def fit_horizons(searches: Sequence[Search], cases: Sequence[Record]) -> dict[str, Any]:
@@ -42,16 +70,16 @@ def searched_again(baseline: Mapping[str, Any] | None, cases: Sequence[Record]) 
     """The baseline's searches, for each model that was put to all the problems of one."""
     searches: list[Search] = []
     for model in dict.fromkeys(case["model"] for case in cases):
-        earlier = baseline.get("horizons", []) if baseline else []
+        earlier: list[Horizon] = baseline.get("horizons", []) if baseline else []
         for entry in [e for e in earlier if e["model"] == model] or earlier:
-            search = {**entry, "model": model}
+            search: Horizon = {**entry, "model": model}
             if len(_cases_of(search, cases)) == entry["cases"]:
                 searches.append(search)
     return searches
 
 
 def horizon_lines(results: Mapping[str, Any]) -> Iterator[str]:
-    entries = results["horizons"]
+    entries: list[Horizon] = results["horizons"]
     for model in dict.fromkeys(entry["model"] for entry in entries):
         yield one_line(f"Horizons of {model}, with 95% intervals:")
         for entry in (entry for entry in entries if entry["model"] == model):
@@ -69,7 +97,7 @@ def horizon_lines(results: Mapping[str, Any]) -> Iterator[str]:
         yield from wrap(f"{subject} {times.format(row['before_model'])}.")
 
 
-def describe(entry: Mapping[str, Any]) -> str:
+def describe(entry: Horizon) -> str:
     """Such as `37 hops (29 to 47)`."""
     at, low, high = (_size(value) for value in (entry["horizon"], *entry["interval"]))
     unit = entry.get("unit", "").removesuffix("s" if at == "1" else "")
@@ -102,12 +130,12 @@ def _cases_of(search: Search, cases: Sequence[Record]) -> list[Record]:
     return [
         case
         for case in cases
-        if all(case[name] == search[name] for name in _SAME)
+        if _SAME(case) == _SAME(search)
         and {n: v for n, v in case["level"].items() if n != search["level"]} == search["settings"]
     ]
 
 
-def _fit(search: Search, everything: Sequence[Record]) -> tuple[dict[str, Any], "Fit"]:
+def _fit(search: Search, everything: Sequence[Record]) -> tuple[Horizon, "Fit"]:
     from pytest_spatial.results.stats.curve import Curves, Fit
 
     level, low, high = search["level"], search["low"], search["high"]
@@ -117,7 +145,7 @@ def _fit(search: Search, everything: Sequence[Record]) -> tuple[dict[str, Any], 
         if case["score"] is not None:
             by_size[case["level"][level]].append(case)
     overflow = min((c["level"][level] for c in cases if c["outcome"] == "overflow"), default=None)
-    points = [(size, case["score"]) for size, group in by_size.items() for case in group]
+    points = [(size, score_of(case)) for size, group in by_size.items() for case in group]
     fit = Fit(Curves(low, high, search["chance"]), points)
     # Nothing is known of sizes that did not fit, so for this model the axis ends before them.
     end = max(by_size, default=low) if overflow else high
@@ -128,7 +156,7 @@ def _fit(search: Search, everything: Sequence[Record]) -> tuple[dict[str, Any], 
     spent = [(c["prompt_tokens"] + c["completion_tokens"]) / _samples(c) for c in there]
     top = min(end, 2 * max(by_size, default=low))
     along = sorted({low * (top / low) ** (at / _CURVE_POINTS) for at in range(_CURVE_POINTS + 1)})
-    entry = {
+    entry: Horizon = {
         **search,
         "horizon": round(horizon, 1),
         "interval": [round(float(min(value, end)), 1) for value in fit.interval],
@@ -137,7 +165,7 @@ def _fit(search: Search, everything: Sequence[Record]) -> tuple[dict[str, Any], 
         "tokens": round(fmean(spent)) if spent else 0,
         "caveats": list(_caveats(cases, level, overflow)),
         "points": [
-            {"size": size, "n": len(group), "accuracy": fmean(case["score"] for case in group)}
+            {"size": size, "n": len(group), "accuracy": fmean(map(score_of, group))}
             for size, group in sorted(by_size.items())
         ],
         "curve": [[round(float(v), 3) for v in (size, *fit.band(size))] for size in along],

@@ -6,20 +6,21 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
-from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.benchmark import Planned, Record, score_of
 from pytest_spatial.core.case import NO_MODEL
 from pytest_spatial.core.clusters import clustered
 from pytest_spatial.core.statistics import tango_bound
 from pytest_spatial.core.text import show_settings
 from pytest_spatial.core.values import digest
 
+C = TypeVar("C", bound=Planned)
 Pair = tuple[Record, Record]  # before, after
 Identity = tuple[str, str, str, int]
-Key = Callable[[Record], tuple[str, str, str]]
+Key = Callable[[C], tuple[str, str, str]]
 RESAMPLES = 19_999
-_SAME_CASE: Key = itemgetter("benchmark", "strategy", "key")
+_SAME_CASE: Key[Planned] = itemgetter("benchmark", "strategy", "key")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Paired:
     gained_share: float
 
 
-def by_identity(cases: Iterable[Record], by: Key = _SAME_CASE) -> dict[Identity, Record]:
+def by_identity(cases: Iterable[C], by: Key[C] = _SAME_CASE) -> dict[Identity, C]:
     """A problem that a run holds twice pairs up in order."""
     seen: Counter[tuple[str, str, str]] = Counter()
     found = {}
@@ -52,7 +53,9 @@ def by_identity(cases: Iterable[Record], by: Key = _SAME_CASE) -> dict[Identity,
     return found
 
 
-def pair(before: Iterable[Record], after: Iterable[Record], by: Key = _SAME_CASE) -> list[Pair]:
+def pair(
+    before: Iterable[Record], after: Iterable[Record], by: Key[Record] = _SAME_CASE
+) -> list[Pair]:
     """The cases that both sides scored. Each side is one model's."""
     old, new = by_identity(before, by), by_identity(after, by)
     both = ((old[key], case) for key, case in new.items() if key in old)
@@ -65,7 +68,7 @@ def compare(pairs: Sequence[Pair]) -> Paired:
     for before, after in pairs:
         grouped[after["benchmark"], after["problem_id"]].append((before, after))
     problems = list(grouped.values())
-    means = [[fmean(c["score"] for c in side) for side in zip(*p, strict=True)] for p in problems]
+    means = [[fmean(map(score_of, side)) for side in zip(*p, strict=True)] for p in problems]
     changes, n = [round(after - before, 12) for before, after in means], len(means)
     found = clustered(changes, map(itertools.chain.from_iterable, problems))
     p_drop, p_gain = _p_values([each for each in found.sums if each])
@@ -95,7 +98,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def by_model(cases: Iterable[Record]) -> dict[str, list[Record]]:
+def by_model(cases: Iterable[C]) -> dict[str, list[C]]:
     """Without the strategies that use no model."""
     models = defaultdict(list)
     for case in cases:

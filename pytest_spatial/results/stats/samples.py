@@ -7,10 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.benchmark import Record, score_of
 
 _SUFFIX = re.compile(r"(-t\d+-\d+)-s\d+")
-_SUMMED = ("calls", "prompt_tokens", "completion_tokens", "seconds")
 
 
 def join_samples(records: Iterable[Record]) -> list[Record]:
@@ -24,12 +23,6 @@ def join_samples(records: Iterable[Record]) -> list[Record]:
     return cases + [_joined(id, samples) for id, samples in sampled.items()]
 
 
-def sample_ids(case: Record) -> list[str]:
-    """What selects each of the case's samples."""
-    numbers = range(1, len(case.get("samples", ())))
-    return [case["id"], *(re.sub(r"-t\d+-\d+", rf"\g<0>-s{n}", case["id"]) for n in numbers)]
-
-
 def pass_at(k: int, right: int, n: int) -> float:
     """The unbiased estimate of Chen et al. (2021): that k of the n hold a right one."""
     return 1 - math.comb(n - right, k) / math.comb(n, k)
@@ -40,7 +33,7 @@ def majority(samples: Sequence[Record]) -> float:
     votes = defaultdict(list)
     for sample in samples:
         if sample["answer"] is not None:
-            votes[json.dumps(sample["answer"], sort_keys=True)].append(sample["score"])
+            votes[json.dumps(sample["answer"], sort_keys=True)].append(score_of(sample))
     most = max(map(len, votes.values()), default=0)
     return fmean(fmean(scores) for scores in votes.values() if len(scores) == most) if most else 0.0
 
@@ -51,16 +44,19 @@ def _joined(id: str, samples: list[Record]) -> Record:
     shown = min(
         samples, key=lambda s: (s["outcome"] != "error", s["score"] is not None, s["score"])
     )
-    case = {
+    case: Record = {
         **shown,
         "id": id,
-        **{name: round(sum(sample[name] for sample in samples), 3) for name in _SUMMED},
+        "calls": sum(sample["calls"] for sample in samples),
+        "prompt_tokens": sum(sample["prompt_tokens"] for sample in samples),
+        "completion_tokens": sum(sample["completion_tokens"] for sample in samples),
+        "seconds": round(sum(sample["seconds"] for sample in samples), 3),
         "samples": [{name: s[name] for name in ("outcome", "score", "answer")} for s in samples],
         "transcript": [{**c, "sample": s["sample"]} for s in samples for c in s["transcript"]],
     }
     if shown["score"] is None:
         return case
-    score, n = fmean(sample["score"] for sample in samples), len(samples)
+    score, n = fmean(map(score_of, samples)), len(samples)
     right = sum(sample["score"] == 1 for sample in samples)
     values = defaultdict(list)
     for name, value in (item for sample in samples for item in sample["metrics"].items()):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from pytest_spatial.core.benchmark import OUTCOMES, Record
+from pytest_spatial.core.benchmark import OUTCOMES, Record, score_of
 from pytest_spatial.core.clusters import cluster_sizes, effective_size
 from pytest_spatial.core.statistics import best_guess, spread, spread_method, wilson
 
@@ -42,9 +42,9 @@ def _row(cases: Sequence[Record], level: Mapping[str, Any] | None) -> dict[str, 
     scored = [case for case in cases if case["score"] is not None]
     by_trial = defaultdict(list)
     for case in scored:
-        by_trial[case["trial"]].append(case["score"])
+        by_trial[case["trial"]].append(score_of(case))
     trials = [fmean(by_trial[trial]) for trial in sorted(by_trial)]
-    accuracy = fmean(case["score"] for case in scored) if scored else None
+    accuracy = fmean(map(score_of, scored)) if scored else None
     evidence = effective_size(cluster_sizes(scored)) if scored else 0
     outcomes = Counter(case["outcome"] for case in cases)
     return {

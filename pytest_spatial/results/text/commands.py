@@ -3,7 +3,8 @@
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.text import show
@@ -35,7 +36,7 @@ def rerun_command(case: Record, arguments: Sequence[str]) -> str:
     )
 
 
-def rerun_all(cases: Sequence[Record], arguments: Sequence[str]) -> str:
+def rerun_all(cases: Sequence[Mapping[str, Any]], arguments: Sequence[str]) -> str:
     arguments = [argument for argument in arguments if argument.startswith("--spatial-")]
     ids = [case["id"] for case in cases]
     files = list(dict.fromkeys(id.partition("::")[0] for id in ids if "::" in id))
@@ -45,7 +46,7 @@ def rerun_all(cases: Sequence[Record], arguments: Sequence[str]) -> str:
     return shlex.join(["pytest", *package, *files, "-k", _expression(cases), *arguments])
 
 
-def _expression(cases: Sequence[Record]) -> str:
+def _expression(cases: Sequence[Mapping[str, Any]]) -> str:
     """For -k. Cases that differ only in their trial and index share the rest of their names."""
     places: dict[str, list[str]] = defaultdict(list)
     for case in cases:

@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pytest_spatial.core.benchmark import Record
@@ -79,7 +79,8 @@ def _in_a_line(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def answer_text(case: Record) -> str:
+def answer_text(case: Mapping[str, Any]) -> str:
+    """Of a case, one of its samples, or what it was in the baseline."""
     if case["answer"] is None:
         return "(none)"
     return str(case.get("picture", {}).get("answer") or as_text(case["answer"]))
