@@ -12,7 +12,7 @@ from typing import Any
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.system.files import check_outputs
 from pytest_spatial.core.text import count
-from pytest_spatial.engine.selection import stored as rerun
+from pytest_spatial.engine.selection import stored
 from pytest_spatial.engine.selection.catalogue import find_benchmark, installed
 from pytest_spatial.engine.selection.choosing import FIXTURE_MODEL
 from pytest_spatial.results.file.format import Results, read_results, write_results
@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> int:
     second.pop("gate", None)
     if options.json:
         write_results(second, options.json)
-    changed, cases = list(rerun.differences(first, second)), count(len(first["cases"]), "case")
+    changed, cases = list(stored.differences(first, second)), count(len(first["cases"]), "case")
     lines = [f"Reproduced: all {cases} have the same problem, answer and score."]
     if changed:
         lines = [f"NOT reproduced: {len(changed):,} of {cases} differ.", *changed[:_LISTED]]
@@ -55,7 +55,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _options(first: Results, options: argparse.Namespace) -> dict[str, Any]:
-    given = rerun.options_of(first)
+    given = stored.options_of(first)
     if "model" in given:
         given.setdefault("cassettes", "cassettes")
     for name, what in (("cassettes", "recordings"), ("data", "problems")):
@@ -64,7 +64,7 @@ def _options(first: Results, options: argparse.Namespace) -> dict[str, Any]:
             needed = name == "data" or any(case["calls"] for case in first["cases"])
             if needed and not given[name].exists():
                 advice = f"give their place as --{name}" + _UNRECORDED * bool(
-                    rerun.stand_ins(first)
+                    stored.stand_ins(first)
                 )
                 raise BadInput(f"the run's {what} are not at {named}; {advice}")
     if first.get("horizons") and "gate" in first:  # it ran the cases of its baseline's search
@@ -95,9 +95,9 @@ def _run_again(first: Results, given: Mapping[str, Any], own: Sequence[str]) -> 
         )
     if not unknown:
         benchmarks = [found[name] for name in sorted(names)]
-        keep = rerun.selector(first, "horizon" in given and "baseline" not in given)
-        narrowed = rerun.for_benchmarks(given, cases, benchmarks)
-        results = results_of(run_options(benchmarks, narrowed, rerun.stand_ins(first), keep))
+        keep = stored.selector(first, "horizon" in given and "baseline" not in given)
+        narrowed = stored.for_benchmarks(given, cases, benchmarks)
+        results = results_of(run_options(benchmarks, narrowed, stored.stand_ins(first), keep))
         if results["complete"] or not has_tests:
             return results
     return _by_pytest(first, given, tests)

@@ -101,7 +101,11 @@ def _declared(function: Function) -> dict[str, Any]:
 
 
 def _wrapped(function: Function) -> Function | None:
-    """The one strategy that a function which passes on `**options` refers to."""
+    """The one strategy that a function which passes on `**options` refers to.
+
+    Only for a wrapper without `functools.wraps`, which the docs of a release allowed. Nothing but
+    its code tells it from a strategy that takes any option and asks another for a hint.
+    """
     if not inspect.isfunction(function) or hasattr(function, "__wrapped__"):
         return None
     if all(step.opname != "DICT_MERGE" for step in dis.get_instructions(function)):

@@ -1,16 +1,21 @@
 """A reply as plain text, and the places where it marks an answer."""
 
+import contextlib
+import itertools
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from pytest_spatial.core.llm import Reply
 from pytest_spatial.core.text import plain_typography
-from pytest_spatial.reading.json_objects import json_objects
 
 NEGATION = (
     r"\b(?:not|never|neither|nor|cannot|unlikely|rather than|instead of|as opposed to)\b|n't\b"
 )
+_OBJECT = re.compile(r'\{\s*"')
+_MOST_OBJECTS = 1000  # each try may read to the end of the text
 _KEYS = ("final_answer", "finalanswer", "answer")
 _OUTER_KEYS = ("relation", "label", "result", "verdict", "conclusion", "direction", "path", "moves")
 _BOXED = re.compile(r"\\(?:boxed|fbox) ?\{((?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+)\}")
@@ -141,3 +146,10 @@ def _enclose_json(text: str) -> str:
             parts += [text[end:start], f"\x01{answer}\x02"]
             end = stop
     return "".join(parts) + text[end:]
+
+
+def json_objects(text: str) -> Iterator[tuple[int, dict[str, Any], int]]:
+    """Each object, nested ones too, between where it starts and where it stops."""
+    for opening in itertools.islice(_OBJECT.finditer(text), _MOST_OBJECTS):
+        with contextlib.suppress(ValueError, RecursionError):
+            yield opening.start(), *json.JSONDecoder().raw_decode(text, opening.start())

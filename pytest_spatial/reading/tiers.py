@@ -2,7 +2,7 @@
 
 import contextlib
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -65,14 +65,4 @@ def reading_of(reply: Reply) -> Reading:
 def noted(reply: Reply, answer: A, explicit: bool) -> A:
     """Every reader returns its answer through here."""
     reading_of(reply).found.append((answer, EXPLICIT if explicit else INFERRED))
-    return answer
-
-
-def explicitly(read: Callable[..., A], *arguments: Any) -> A:
-    """Calls a strategy or a `parse`, and raises NoAnswer in place of an inferred answer."""
-    reading = Reading(explicit_only=True)
-    with reading.current():
-        answer = read(*arguments)
-    if objection := reading.objection(answer):
-        raise objection
     return answer

@@ -10,8 +10,8 @@ import pytest
 from pytest_spatial import evaluate, maze, maze_compositional, maze_sequential, pathplan
 from pytest_spatial.benchmarks.maze.oracle import survey
 from pytest_spatial.benchmarks.maze.probes import twins
-from pytest_spatial.benchmarks.maze.probes.estimates import estimates
 from pytest_spatial.benchmarks.maze.probes.oracle import measured
+from pytest_spatial.benchmarks.maze.probes.twins import estimates
 from pytest_spatial.benchmarks.pathplan.learning.episodes import Route
 from pytest_spatial.benchmarks.pathplan.oracle import solve
 from pytest_spatial.benchmarks.pathplan.problems import Maze

@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pytest_spatial import Benchmark, NoAnswer, Reply, evaluate, read_choice, read_path
+from pytest_spatial import Benchmark, Reply, evaluate, read_choice, read_path
 from pytest_spatial.cli import main
-from pytest_spatial.reading.tiers import explicitly
+from pytest_spatial.reading.tiers import Reading
 
 SIDES = ["left", "right"]
 MARKED, PROSE = "Answer: left", "It lies to the left, I believe."
@@ -46,10 +46,13 @@ def test_a_case_says_which_tier_read_it(strategy):
     assert (strict["outcome"], strict["answer"], "read" in strict) == ("unparsed", None, False)
 
 
-def test_explicitly_turns_down_an_inferred_path():
-    assert explicitly(read_path, Reply("(0,0) -> (0,1)")) == [(0, 0), (0, 1)]
-    with pytest.raises(NoAnswer, match="no marked answer"):
-        explicitly(read_path, Reply("We can go (0,0) -> (0,1) -> (1,1) and stop."))
+def test_explicit_reading_turns_down_an_inferred_path():
+    reading = Reading(explicit_only=True)
+    with reading.current():
+        bare = read_path(Reply("(0,0) -> (0,1)"))
+        inferred = read_path(Reply("We can go (0,0) -> (0,1) -> (1,1) and stop."))
+    assert (bare, reading.objection(bare)) == ([(0, 0), (0, 1)], None)
+    assert "no marked answer" in str(reading.objection(inferred))
 
 
 @pytest.mark.parametrize(("reading", "outcome"), [("any", "correct"), ("explicit", "unparsed")])

@@ -31,7 +31,7 @@ def survey_row(problem: Log) -> dict[str, Any]:
 
 
 def _journey(row: Row) -> Journey:
-    journey = read_problem(row, Journey, _LONGER)
+    journey: Journey = read_problem(row, Journey, _LONGER)
     if any((leg.bearing is None) != (leg.height is None) for leg in journey.legs):
         raise row.error("a leg with a sighting needs both its bearing and its height")
     if sum(leg.bearing is not None for leg in journey.legs) > MAX_SIGHTINGS:

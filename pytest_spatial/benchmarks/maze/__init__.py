@@ -10,14 +10,13 @@ from pytest_spatial.benchmarks.maze import (
     oracle,
     perception,
     problems,
-    published,
     replies,
     strategies,
+    tables,
 )
 from pytest_spatial.benchmarks.maze.formats import MAX_SIZE
 from pytest_spatial.benchmarks.maze.probes import oracle as probe_oracle
-from pytest_spatial.benchmarks.maze.probes import questions as probes
-from pytest_spatial.benchmarks.maze.probes import reuse
+from pytest_spatial.benchmarks.maze.probes import questions, reuse
 from pytest_spatial.benchmarks.maze.strategies import right_reply
 from pytest_spatial.benchmarks.shared.parsing import by_traits
 from pytest_spatial.core.benchmark import Axis, Benchmark, Preset
@@ -62,7 +61,7 @@ maze = Benchmark(
     row=data.to_row,
     audit=oracle.audit,
     metrics={"perception": perception.perception},
-    tables=published.tables,
+    tables=tables.tables,
     draw=drawing.draw,
     right_reply=right_reply,
     presets={
@@ -83,9 +82,9 @@ maze = Benchmark(
 
 def _probe(
     name: str,
-    generate: Callable[..., probes.Probe],
-    read: Callable[[Path], Iterable[Item[probes.Probe]]],
-) -> Benchmark[probes.Probe, probe_oracle.Verdicts]:
+    generate: Callable[..., questions.Probe],
+    read: Callable[[Path], Iterable[Item[questions.Probe]]],
+) -> Benchmark[questions.Probe, probe_oracle.Verdicts]:
     return Benchmark(
         name,
         generate,
@@ -102,7 +101,7 @@ def _probe(
             "perception": perception.perception,
         },
         costly_metrics={"semantic_coverage": reuse.semantic_coverage, "judge": reuse.judge},
-        tables=published.probe_tables,
+        tables=tables.probe_tables,
         draw=drawing.draw_probe,
         right_reply=right_reply,
         roles=["judge"],
@@ -117,7 +116,7 @@ def _probe(
     )
 
 
-maze_sequential = _probe("maze-sequential", probes.generate_sequential, data.read_sequential)
+maze_sequential = _probe("maze-sequential", questions.generate_sequential, data.read_sequential)
 maze_compositional = _probe(
-    "maze-compositional", probes.generate_compositional, data.read_compositional
+    "maze-compositional", questions.generate_compositional, data.read_compositional
 )

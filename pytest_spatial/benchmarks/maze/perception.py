@@ -19,7 +19,7 @@ from pytest_spatial.core.errors import NoAnswer
 from pytest_spatial.core.llm import Call, Reply
 from pytest_spatial.core.text import count, plain_typography, shorten
 from pytest_spatial.data.rows import field
-from pytest_spatial.reading.json_objects import json_objects
+from pytest_spatial.reading.marks import json_objects
 
 _NUMBER = re.compile(r"(?<![\d.])-?\d+(?:\.\d+)?")
 

@@ -1,14 +1,12 @@
 """The figures of "Do LLMs Build Spatial World Models?", to set beside a run's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
 
-from pytest_spatial.benchmarks.maze import tables as measured
-from pytest_spatial.benchmarks.shared.published import Cells, Published, beside, having
+from pytest_spatial.benchmarks.shared.published import Cells, Published, having
 from pytest_spatial.benchmarks.shared.tabulate import accuracy, mean_metric
 from pytest_spatial.core.benchmark import Record
-from pytest_spatial.core.figures import Table
 
 _TABLE_4 = """
 base     | Gemini-2.5-Flash | 0.08 0.34 0.06 0.34 0.06 0.16 0.08 0.14 0.02 0.10
@@ -157,14 +155,3 @@ SEQUENTIAL, COMPOSITIONAL = (
     )
     for numbers, printed in [("7 and 1", _TABLES_7_AND_1), ("8 and 2", _TABLES_8_AND_2)]
 )
-
-
-def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
-    yield from measured.tables(cases)
-    yield from beside(PUBLISHED, cases, preset)
-
-
-def probe_tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
-    yield from measured.probe_tables(cases)
-    repeats = any(len(case["expected"] or ()) == 4 for case in cases)
-    yield from beside([SEQUENTIAL if repeats else COMPOSITIONAL], cases, preset)

@@ -6,9 +6,9 @@ from typing import Any
 from pytest_spatial.benchmarks.maze import perception, prompts
 from pytest_spatial.benchmarks.maze.oracle import solve, survey
 from pytest_spatial.benchmarks.maze.perception import truly_seen, write_seen
-from pytest_spatial.benchmarks.maze.probes.estimates import estimates
 from pytest_spatial.benchmarks.maze.probes.oracle import Verdicts, truths
 from pytest_spatial.benchmarks.maze.probes.questions import Probe
+from pytest_spatial.benchmarks.maze.probes.twins import estimates
 from pytest_spatial.benchmarks.maze.problems import Maze
 from pytest_spatial.benchmarks.maze.prompts import Format, Shots
 from pytest_spatial.benchmarks.maze.replies import parse, parse_probe

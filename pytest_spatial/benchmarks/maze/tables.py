@@ -6,7 +6,9 @@ from typing import get_args
 
 from pytest_spatial.benchmarks.maze.probes.reuse import unrelated_coverage
 from pytest_spatial.benchmarks.maze.prompts import Format
+from pytest_spatial.benchmarks.maze.published import COMPOSITIONAL, PUBLISHED, SEQUENTIAL
 from pytest_spatial.benchmarks.shared.gaps import Run, format_gaps, perception_table
+from pytest_spatial.benchmarks.shared.published import beside
 from pytest_spatial.benchmarks.shared.tabulate import accuracy, grouped, mean_metric, run_label
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.case import NO_MODEL
@@ -17,7 +19,7 @@ from pytest_spatial.core.text import show_settings
 _PATH_METRICS = ("valid", "exact_match", "edit_distance", "excess_length")
 
 
-def tables(cases: Sequence[Record]) -> Iterator[Table]:
+def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
     yield from _format_gap(cases)
     yield from _accuracy_by_size(cases)
     rows = [
@@ -31,14 +33,17 @@ def tables(cases: Sequence[Record]) -> Iterator[Table]:
     if rows:
         columns = ["", "shortest", *(metric.replace("_", " ") for metric in _PATH_METRICS)]
         yield Table("Paths", columns, rows, note)
+    yield from beside(PUBLISHED, cases, preset)
 
 
-def probe_tables(cases: Sequence[Record]) -> Iterator[Table]:
+def probe_tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
     yield from _format_gap(cases)
     yield from _accuracy_by_size(cases)
     if runs := _runs(cases):
         yield _questions(runs)
         yield from _reuse(runs)
+    repeats = any(len(case["expected"] or ()) == 4 for case in cases)
+    yield from beside([SEQUENTIAL if repeats else COMPOSITIONAL], cases, preset)
 
 
 def _runs(cases: Sequence[Record], without: Sequence[str] = ()) -> dict[str, list[Record]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pytest_spatial.benchmarks.pathplan import data, drawing, published, strategies
+from pytest_spatial.benchmarks.pathplan import data, drawing, strategies, tables
 from pytest_spatial.benchmarks.pathplan.grid import MAX_SIDE
 from pytest_spatial.benchmarks.pathplan.learning import metrics
 from pytest_spatial.benchmarks.pathplan.oracle import audit, oracle
@@ -48,7 +48,7 @@ pathplan = Benchmark(
     row=data.to_row,
     audit=audit,
     metrics={"extraction": metrics.extraction, "learning": metrics.learning},
-    tables=published.tables,
+    tables=tables.tables,
     draw=drawing.draw,
     right_reply=right_reply,
     presets={

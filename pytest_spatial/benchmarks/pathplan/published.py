@@ -1,12 +1,10 @@
 """The figures of the S2RCQL paper, to set beside a run's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from pytest_spatial.benchmarks.pathplan import tables as measured
-from pytest_spatial.benchmarks.shared.published import Cells, Published, beside, having
+from pytest_spatial.benchmarks.shared.published import Cells, Published, having
 from pytest_spatial.benchmarks.shared.tabulate import accuracy, mean_metric
 from pytest_spatial.core.benchmark import Record
-from pytest_spatial.core.figures import Table
 
 _SIZES = (5, 7, 10)
 _TABLES_1_AND_2 = """
@@ -46,8 +44,3 @@ PUBLISHED = [
         scale=100,
     )
 ]
-
-
-def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
-    yield from measured.tables(cases)
-    yield from beside(PUBLISHED, cases, preset)

@@ -17,9 +17,8 @@ from pytest_spatial.core.text import plain_typography
 from pytest_spatial.data.rows import field
 from pytest_spatial.reading.answers import no_answer, read_answer
 from pytest_spatial.reading.grid_paths import CELL, cell_of, path_in
-from pytest_spatial.reading.json_objects import json_objects
 from pytest_spatial.reading.kinds import Found, Kind, by_sentence
-from pytest_spatial.reading.marks import NEGATION, answer_text, marks
+from pytest_spatial.reading.marks import NEGATION, answer_text, json_objects, marks
 from pytest_spatial.reading.moves import DIRECTION, toward
 
 _NEXT_PROBLEM = "Maze:|Graph:"

@@ -5,7 +5,9 @@ from statistics import fmean
 from typing import get_args
 
 from pytest_spatial.benchmarks.pathplan.prompts import Format
+from pytest_spatial.benchmarks.pathplan.published import PUBLISHED
 from pytest_spatial.benchmarks.shared.gaps import Run, format_gaps, perception_table
+from pytest_spatial.benchmarks.shared.published import beside
 from pytest_spatial.benchmarks.shared.tabulate import accuracy, grouped, mean_metric, run_label
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.figures import Table
@@ -14,7 +16,7 @@ from pytest_spatial.core.text import show_settings
 _CURVE_POINTS = 10  # the terminal prints each; the metric `curve` has every episode
 
 
-def tables(cases: Sequence[Record]) -> Iterator[Table]:
+def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
     yield from format_gaps(_runs(cases, "format"), get_args(Format))
     perceived = [case for case in cases if case["strategy"] == "perceive"]
     yield from perception_table(_runs(perceived), ["extraction_correct"])
@@ -32,6 +34,7 @@ def tables(cases: Sequence[Record]) -> Iterator[Table]:
         if learners:
             yield _curves(level, learners, optimality=False)
             yield _curves(level, learners, optimality=True)
+    yield from beside(PUBLISHED, cases, preset)
 
 
 def _runs(cases: Sequence[Record], *without: str) -> list[Run]:

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from pytest_spatial.benchmarks.prontoqa import data, published
+from pytest_spatial.benchmarks.prontoqa import data, tables
 from pytest_spatial.benchmarks.prontoqa.ontologies import REAL_DEPTH
 from pytest_spatial.benchmarks.prontoqa.oracle import audit, oracle
 from pytest_spatial.benchmarks.prontoqa.problems import MAX_HOPS, Distractors, Ontology, generate
@@ -32,7 +32,7 @@ prontoqa = Benchmark(
     audit=audit,
     metrics={"reasoning": metrics.reasoning},
     costly_metrics={"coref": metrics.coref},
-    tables=published.tables,
+    tables=tables.tables,
     draw=drawing.draw,
     right_reply=right_reply,
     presets={

@@ -1,13 +1,11 @@
 """The figures of McGinness and Baumgartner (2024), to set beside a run's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
-from pytest_spatial.benchmarks.prontoqa import tables as measured
-from pytest_spatial.benchmarks.shared.published import Cells, Published, beside, having
+from pytest_spatial.benchmarks.shared.published import Cells, Published, having
 from pytest_spatial.benchmarks.shared.tabulate import grouped, mean_metric
 from pytest_spatial.core.benchmark import Record, score_of
-from pytest_spatial.core.figures import Table
 
 _TABLE_2 = """
 normal       | GPT-3.5 Turbo | 0.47 0.06 19.7
@@ -97,8 +95,3 @@ PUBLISHED = [
         _USUAL,
     ),
 ]
-
-
-def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
-    yield from measured.tables(cases)
-    yield from beside(PUBLISHED, cases, preset)

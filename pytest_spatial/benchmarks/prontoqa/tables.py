@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from statistics import StatisticsError, correlation, fmean, mode, stdev
 
 from pytest_spatial.benchmarks.prontoqa.prover import PROCEDURES
+from pytest_spatial.benchmarks.prontoqa.published import PUBLISHED
 from pytest_spatial.benchmarks.prontoqa.strategies import METHODS
+from pytest_spatial.benchmarks.shared.published import beside
 from pytest_spatial.benchmarks.shared.tabulate import grouped, mean_metric, run_label
 from pytest_spatial.core.benchmark import Record, score_of
 from pytest_spatial.core.case import NO_MODEL
@@ -22,7 +24,7 @@ _PROCESS = {
 }
 
 
-def tables(cases: Sequence[Record]) -> Iterator[Table]:
+def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
     """Each ontology and kind of distractor is an experiment of its own, as in the paper."""
     ordered = sorted(
         cases, key=lambda c: (c["model"], (*METHODS, c["strategy"]).index(c["strategy"]))
@@ -35,6 +37,7 @@ def tables(cases: Sequence[Record]) -> Iterator[Table]:
             yield _process(replied, suffix)
             yield _soft_correctness(replied, suffix)
             yield from _correlations(replied, suffix)
+    yield from beside(PUBLISHED, cases, preset)
 
 
 def _experiment(case: Record) -> str:
@@ -115,7 +118,7 @@ def _process(cases: Sequence[Record], suffix: str) -> Table:
             for metric in _PROCESS.values()
         ]
         rows.append((name, *shares))
-    resolvers = sorted({name for case in cases if (name := case["metrics"].get("resolver"))})
+    resolvers = sorted({used for case in cases if (used := case["metrics"].get("resolver"))})
     note = "Shares of the replies; in order is a share of those with all steps. "
     note += f"Pronouns resolved by: {', '.join(resolvers) or 'nothing'}."
     return Table(f"Reasoning (Figures 3 and 4){suffix}", ["", *_PROCESS], rows, note, chart="bar")

@@ -13,7 +13,6 @@ from pytest_spatial.benchmarks.prontoqa import wording
 from pytest_spatial.benchmarks.prontoqa.wording import Predicate
 
 Link = tuple[int, int]  # from one pair of twins to another
-Switch = Sequence[str]  # two adjectives, of which each individual has one and not the other
 
 _SWITCHES = 3
 _SWITCHED = 1 / 3  # the share of links whose rules have two premises

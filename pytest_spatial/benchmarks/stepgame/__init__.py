@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from pytest_spatial.benchmarks.stepgame import data, drawing, metrics, published, strategies
+from pytest_spatial.benchmarks.stepgame import data, drawing, metrics, strategies, tables
 from pytest_spatial.benchmarks.stepgame.oracle import audit, oracle
 from pytest_spatial.benchmarks.stepgame.problems import MAX_K, Noise, best_guess, generate
 from pytest_spatial.benchmarks.stepgame.replies import parse
@@ -32,7 +32,7 @@ stepgame = Benchmark(
     row=data.to_row,
     audit=audit,
     metrics={"first_fault": metrics.first_fault, "extraction": metrics.extraction},
-    tables=published.tables,
+    tables=tables.tables,
     draw=drawing.draw,
     roles=["linker"],
     presets={

@@ -86,21 +86,24 @@ def _check(
             last, cited = fact, None
         for agent, x, y in _PLACED.findall(part):
             position = int(x), int(y)
-            if last and agent in (last.subject, last.reference) and agent not in placed:
-                move = last.about(agent)
-                due = (
-                    moved(placed[move.reference], move.relation)
-                    if move.reference in placed
-                    else position
-                )
-                if position != due:
-                    return (
-                        "arithmetic",
-                        f"step {step} (arithmetic): {agent} is at {due}, not {position}",
-                    )
+            if (due := _due(agent, last, placed)) and position != due:
+                why = f"{agent} is at {due}, not {position}"
+                return "arithmetic", f"step {step} (arithmetic): {why}"
             placed.setdefault(agent, position)
-    if not step or answer is None:
+    return _check_end(solution, placed, step, answer) if step and answer is not None else None
+
+
+def _due(agent: str, last: Fact | None, placed: Mapping[str, Step]) -> Step | None:
+    """Where the last fact puts an agent that has no place yet."""
+    if not last or agent in placed or agent not in (last.subject, last.reference):
         return None
+    move = last.about(agent)
+    return moved(placed[move.reference], move.relation) if move.reference in placed else None
+
+
+def _check_end(
+    solution: Solution, placed: Mapping[str, Step], step: int, answer: str
+) -> tuple[str, str] | None:
     if solution.source in placed and solution.target in placed:
         (ax, ay), (bx, by) = placed[solution.source], placed[solution.target]
         if (bx - ax, by - ay) == solution.hops[-1].position:

@@ -1,12 +1,10 @@
 """The figures of Li, Hogg and Cohn (AAAI 2024), to set beside a run's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from pytest_spatial.benchmarks.shared.published import Cells, Published, beside, having
+from pytest_spatial.benchmarks.shared.published import Cells, Published, having
 from pytest_spatial.benchmarks.shared.tabulate import accuracy
-from pytest_spatial.benchmarks.stepgame import tables as measured
 from pytest_spatial.core.benchmark import Record
-from pytest_spatial.core.figures import Table
 
 _K = range(1, 11)
 _TABLE_4 = """
@@ -43,8 +41,3 @@ PUBLISHED = [
         scale=100,
     )
 ]
-
-
-def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
-    yield from measured.tables(cases)
-    yield from beside(PUBLISHED, cases, preset)

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from pytest_spatial.benchmarks.shared.published import beside
 from pytest_spatial.benchmarks.shared.tabulate import accuracy, grouped, run_label
 from pytest_spatial.benchmarks.stepgame.metrics import AXES
+from pytest_spatial.benchmarks.stepgame.published import PUBLISHED
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.figures import Table
 from pytest_spatial.core.text import show_settings
@@ -12,7 +14,7 @@ from pytest_spatial.core.text import show_settings
 _FAULTS = ("link", "mapping", "arithmetic", "conclusion")
 
 
-def tables(cases: Sequence[Record]) -> Iterator[Table]:
+def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
     runs = _runs(cases)
     sizes = sorted({case["level"]["k"] for case in cases})
 
@@ -40,6 +42,7 @@ def tables(cases: Sequence[Record]) -> Iterator[Table]:
         (name, *(n[f] for f in _FAULTS)) for name, n in faults.items() if n.keys() - {None}
     ]:
         yield Table("Where worked replies first go wrong", ["", *_FAULTS], rows)
+    yield from beside(PUBLISHED, cases, preset)
 
 
 def _runs(cases: Sequence[Record], without: Sequence[str] = ()) -> dict[str, list[Record]]:

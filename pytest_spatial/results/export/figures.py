@@ -13,7 +13,7 @@ from matplotlib.text import Text
 
 from pytest_spatial.core.system.files import write_output
 from pytest_spatial.core.text import printable, shorten, slug
-from pytest_spatial.results.html.charts import drawing as charts
+from pytest_spatial.results.html.charts.drawing import style
 from pytest_spatial.results.html.charts.palette import Key
 from pytest_spatial.results.html.entries import Source, split
 from pytest_spatial.results.html.sections import sections
@@ -39,7 +39,7 @@ def write_figures(sources: Sequence[Source], folder: Path, width: float) -> Iter
             stem = slug(f"{section.benchmark} {panel.title}", 100).replace(".", "_")
             taken[stem] += 1
             stem += f"-{taken[stem]}" if taken[stem] > 1 else ""
-            with charts.style(), matplotlib.rc_context(_TRUE_TYPE):
+            with style(), matplotlib.rc_context(_TRUE_TYPE):
                 figure = _fitted(panel.chart.figure, panel.chart.legend, width)
                 for ending, metadata in _FORMATS.items():
                     file = io.BytesIO()

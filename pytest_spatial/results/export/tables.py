@@ -7,7 +7,9 @@ from typing import Any
 
 from pytest_spatial.core.text import count, show_settings
 from pytest_spatial.results.html.entries import Entry, Source, split
+from pytest_spatial.results.stats.summary import settings_order
 from pytest_spatial.results.text import markdown, terminal, verdict
+from pytest_spatial.results.text.accuracy import figures
 from pytest_spatial.results.text.layout import cell
 
 
@@ -61,25 +63,18 @@ def _accuracy(benchmark: str, entries: Sequence[Entry]) -> Printed:
     def name(level: Mapping[str, Any]) -> str:
         return show_settings({n: v for n, v in level.items() if n not in shared}) or "default"
 
-    names = list(dict.fromkeys(map(name, sorted(levels, key=_order))))
+    names = list(dict.fromkeys(map(name, sorted(levels, key=settings_order))))
     names = names if len(names) > 1 else []
     rows = []
     for entry in entries:
-        own = {name(row["level"]): terminal.figures(row)[0] for row in entry.levels}
-        accuracy, interval, guess = terminal.figures(entry.overall)
+        own = {name(row["level"]): figures(row)[0] for row in entry.levels}
+        accuracy, interval, guess = figures(entry.overall)
         by_level = (own.get(level, "-") for level in names)
         total = f"{entry.overall['n']:,}"
         rows.append([entry.model, entry.strategy, *by_level, accuracy, interval, guess, total])
     header = ["model", "strategy", *names, "all" if names else "accuracy", "95% CI", "guess", "n"]
     title = f"Accuracy on {benchmark}" + (f" ({show_settings(shared)})" if shared else "")
     return Printed(title, header, rows, " ".join(_accuracy_notes(entries)), 2)
-
-
-def _order(level: Mapping[str, Any]) -> list[tuple[str, float, str]]:
-    return [
-        (name, value, "") if isinstance(value, int | float) else (name, 0, str(value))
-        for name, value in sorted(level.items())
-    ]
 
 
 def _accuracy_notes(entries: Sequence[Entry]) -> Iterator[str]:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlencode
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.case import NO_MODEL
-from pytest_spatial.core.text import show_settings
+from pytest_spatial.core.text import printable, show, show_settings
 from pytest_spatial.results.file.format import Results
-from pytest_spatial.results.html.links import cases_link
 from pytest_spatial.results.stats.horizons import Horizon
 from pytest_spatial.results.stats.summary import case_order, summarise
 
@@ -99,3 +99,9 @@ def _entries(source: Source) -> Iterator[Entry]:
         *levels, overall = summarise(cases)
         name = "no model" if model == NO_MODEL else model
         yield Entry(source, benchmark, name, strategy, cases, levels, overall)
+
+
+def cases_link(level: Mapping[str, Any] | None = None, **filters: str) -> str:
+    """The list of cases, as scripts/address.js reads it. An empty filter is left out."""
+    filters |= {f"level.{name}": show(value) for name, value in (level or {}).items()}
+    return "#cases?" + urlencode({printable(n): printable(v) for n, v in filters.items() if v})

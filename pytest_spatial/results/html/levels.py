@@ -10,13 +10,12 @@ from pytest_spatial.core.clusters import cluster_sizes, effective_size
 from pytest_spatial.core.figures import Table
 from pytest_spatial.core.statistics import wilson
 from pytest_spatial.core.text import show
-from pytest_spatial.results.html.charts import accuracy as accuracy_charts
-from pytest_spatial.results.html.charts.accuracy import Point
+from pytest_spatial.results.html.charts.accuracy import Point, by_level
 from pytest_spatial.results.html.charts.drawing import Chart, Panel
 from pytest_spatial.results.html.charts.palette import MOST_LINES, Key
 from pytest_spatial.results.html.entries import Entry
 from pytest_spatial.results.stats.summary import guess_of
-from pytest_spatial.results.text.terminal import figures, level_label
+from pytest_spatial.results.text.accuracy import figures, level_label
 
 _DEFAULT = "default"  # a level that a case leaves unset
 
@@ -56,9 +55,7 @@ def _level_chart(name: str, values: Sequence[Any], keys: Mapping[Entry, Key]) ->
             (key, [point(x, cases[x], _link(entry, name, cases[x])) for x in sorted(cases)])
         )
     guesses = {x: guess for x in sorted(problems) if (guess := guess_of([*problems[x].values()]))}
-    return accuracy_charts.by_level(
-        name, {x: text for text, x in places.items()}, series, guesses, joined
-    )
+    return by_level(name, {x: text for text, x in places.items()}, series, guesses, joined)
 
 
 def _numeric(values: Sequence[Any]) -> bool:

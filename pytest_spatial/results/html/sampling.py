@@ -4,8 +4,7 @@ import itertools
 from collections.abc import Iterator, Mapping
 
 from pytest_spatial.core.statistics import wilson
-from pytest_spatial.results.html.charts import accuracy as accuracy_charts
-from pytest_spatial.results.html.charts.accuracy import Point
+from pytest_spatial.results.html.charts.accuracy import Point, by_level
 from pytest_spatial.results.html.charts.drawing import Panel
 from pytest_spatial.results.html.charts.palette import Key
 from pytest_spatial.results.html.entries import Entry
@@ -29,9 +28,7 @@ def sampling_panels(keys: Mapping[Entry, Key]) -> Iterator[Panel]:
     ]
     most = max(map(len, passes.values()))
     ticks: dict[float, str] = {k: str(k) for k in range(1, most + 1)}
-    yield Panel(
-        "pass@k", _NOTE, accuracy_charts.by_level("k, samples", ticks, series, {}, most > 1)
-    )
+    yield Panel("pass@k", _NOTE, by_level("k, samples", ticks, series, {}, most > 1))
     names = [*(f"pass@{k}" for k in ticks if k == most or int(k).bit_count() == 1), "majority"]
     rows = [[keys[e].label, *map(e.overall["metrics"].get, names)] for e in passes]
     yield Panel("pass@k and the majority", table={"columns": ["", *names], "rows": rows})

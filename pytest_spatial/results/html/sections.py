@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pytest_spatial.core.figures import Table
-from pytest_spatial.results.html.charts import accuracy as accuracy_charts
-from pytest_spatial.results.html.charts import drawing as charts
-from pytest_spatial.results.html.charts.drawing import Panel
+from pytest_spatial.results.html.charts.accuracy import by_tokens, outcomes
+from pytest_spatial.results.html.charts.drawing import Panel, style
 from pytest_spatial.results.html.charts.horizon import horizon_panels
 from pytest_spatial.results.html.charts.palette import Key, entry_keys
 from pytest_spatial.results.html.charts.tables import of_table
@@ -33,7 +32,7 @@ def sections(sources: Sequence[Source], entries: Sequence[Entry]) -> Iterator[Se
         own = [entry for entry in entries if entry.benchmark == benchmark]
         keys = {entry: all_keys[entry] for entry in own}
         plain = [entry for entry in own if not entry.horizons]
-        with charts.style():
+        with style():
             panels, tables = list(_charts(keys)), list(_tables(benchmark, sources, keys))
         yield Section(benchmark, own, standings(plain), panels, tables, *level_table(own))
 
@@ -47,9 +46,9 @@ def _charts(keys: Mapping[Entry, Key]) -> Iterator[Panel]:
     if costs := [
         (key, point(e.tokens, e.scored, key.link)) for e, key in scored.items() if e.tokens
     ]:
-        yield Panel("Accuracy against tokens", "Over all levels.", accuracy_charts.by_tokens(costs))
+        yield Panel("Accuracy against tokens", "Over all levels.", by_tokens(costs))
     counts = [(key.label, entry.overall["outcomes"], entry.link) for entry, key in keys.items()]
-    yield Panel("Outcomes by kind", chart=accuracy_charts.outcomes(counts))
+    yield Panel("Outcomes by kind", chart=outcomes(counts))
 
 
 def _tables(

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -9,10 +10,13 @@ import jinja2
 from markupsafe import Markup
 
 from pytest_spatial.core.text import count, printable, show_settings
-from pytest_spatial.results.html import paired
-from pytest_spatial.results.html.links import cases_link
-from pytest_spatial.results.text import layout, terminal, verdict
+from pytest_spatial.results.file.format import Results
+from pytest_spatial.results.html.entries import Entry, Source, cases_link
+from pytest_spatial.results.text import layout, verdict
+from pytest_spatial.results.text.accuracy import figures
+from pytest_spatial.results.text.terminal import footer
 
+Rows = list[list[str]]
 _PACKAGE = "pytest_spatial.results.html"
 # They run as one script, in this order.
 _SCRIPTS = "dom data picture calls case compare filters list address main"
@@ -34,10 +38,11 @@ def page_template() -> jinja2.Template:
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         cases_link=cases_link,
-        gate_tables=paired.gate_tables,
-        comparison_tables=paired.comparison_tables,
+        gate_tables=_gate_tables,
+        comparison_tables=_comparison_tables,
         paired_header=verdict.PAIRED_HEADER,
-        terminal=terminal,
+        figures=figures,
+        footer=footer,
     )
     return environment.get_template("page.html")
 
@@ -50,3 +55,22 @@ def _joined(pattern: str, names: str) -> str:
 def _printable(value: Any) -> Any:
     """Escaping leaves control codes, which a browser hides, and those that turn text around."""
     return printable(value) if type(value) is str else value
+
+
+def _gate_tables(results: Results) -> Iterator[tuple[str, Rows, bool]]:
+    """Each with whether it is open: the gate did not hold, and that model lost something."""
+    gate = results["gate"]
+    models = dict.fromkeys(test["model"] for test in gate["tests"])
+    losers = {test["model"] for test in gate["tests"] if test["lost"]}
+    for model, (title, rows) in zip(models, verdict.gate_tables(results), strict=True):
+        yield title, rows, gate["verdict"] != "held" and model in losers
+
+
+def _comparison_tables(source: Source, entries: Sequence[Entry]) -> Iterator[tuple[str, Rows, str]]:
+    """Each with a link to the cases where its two models differ."""
+    names = {entry.overall["model"]: entry.model for entry in entries if entry.source is source}
+    compared = source.results.get("comparisons", [])
+    pairs = dict.fromkeys((row["before_model"], row["after_model"]) for row in compared)
+    tables = verdict.comparison_tables(source.results)
+    for (before, after), (title, rows) in zip(pairs, tables, strict=True):
+        yield title, rows, cases_link(model=names[after], versus=names[before])

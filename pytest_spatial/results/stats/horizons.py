@@ -43,7 +43,7 @@ class Horizon(Search):
     cases: int
     tokens: int
     caveats: list[str]
-    points: list[dict[str, float]]
+    points: list[dict[str, Any]]
     curve: list[list[float]]
 
 

@@ -13,14 +13,16 @@ from pytest_spatial.core.statistics import best_guess, spread, spread_method, wi
 
 def case_order(case: Record) -> tuple[Any, ...]:
     """Depends on the case alone, so workers, shards and `--ff` all give the same file."""
-    return (*_group(case), _ordered(case["level"]), case["trial"], case["index"], case["id"])
+    return (*_group(case), settings_order(case["level"]), case["trial"], case["index"], case["id"])
 
 
 def summarise(cases: Iterable[Record]) -> list[dict[str, Any]]:
     rows = []
     for _, members in itertools.groupby(sorted(cases, key=case_order), key=_group):
         group = list(members)
-        for _, same_level in itertools.groupby(group, key=lambda case: _ordered(case["level"])):
+        for _, same_level in itertools.groupby(
+            group, key=lambda case: settings_order(case["level"])
+        ):
             level = list(same_level)
             rows.append(_row(level, level[0]["level"]))
         rows.append(_row(group, None))
@@ -28,10 +30,10 @@ def summarise(cases: Iterable[Record]) -> list[dict[str, Any]]:
 
 
 def _group(case: Record) -> tuple[Any, ...]:
-    return case["benchmark"], case["model"], case["strategy"], _ordered(case["options"])
+    return case["benchmark"], case["model"], case["strategy"], settings_order(case["options"])
 
 
-def _ordered(settings: Mapping[str, Any]) -> list[tuple[str, float, str]]:
+def settings_order(settings: Mapping[str, Any]) -> list[tuple[str, float, str]]:
     return [
         (name, value, "") if isinstance(value, int | float) else (name, 0, str(value))
         for name, value in sorted(settings.items())

@@ -9,6 +9,7 @@ from pytest_spatial.core.text import count, show_settings
 from pytest_spatial.results.file.format import Results
 from pytest_spatial.results.stats.horizons import horizon_lines
 from pytest_spatial.results.text import terminal, verdict
+from pytest_spatial.results.text.accuracy import figures, level_label
 from pytest_spatial.results.text.layout import one_line
 
 _HEADER = ("model", "benchmark", "strategy", "level", "n", "accuracy", "95% CI", "guess")
@@ -47,8 +48,8 @@ def _blocks(results: Results) -> Iterator[str]:
 
 def _summary_cells(row: Results) -> list[str]:
     strategy = f"{row['strategy']} {show_settings(row['options'])}".strip()
-    level = terminal.level_label(row)
-    return [row["model"], row["benchmark"], strategy, level, str(row["n"]), *terminal.figures(row)]
+    level = level_label(row)
+    return [row["model"], row["benchmark"], strategy, level, str(row["n"]), *figures(row)]
 
 
 def as_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

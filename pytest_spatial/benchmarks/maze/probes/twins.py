@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from pytest_spatial.benchmarks.maze.probes.estimates import estimates
 from pytest_spatial.benchmarks.maze.problems import Maze, as_maze, carve, lattice, percolate, walls
 from pytest_spatial.benchmarks.shared.grids import Edge, Links, flood, linked
+from pytest_spatial.benchmarks.shared.walkers import best_first, greedy, wander
 from pytest_spatial.core.cells import Cell
 
 T = TypeVar("T")
@@ -164,3 +164,22 @@ def _rated(twins: Twins, question: Question) -> Rated[Question]:
     )
     told = sum(x != y for x, y in zip(one, other, strict=True))
     return told + len(twins.turned.intersection(question)), question
+
+
+def estimates(links: Links, a: Cell, b: Cell) -> tuple[int, ...]:
+    """Shallow guesses at the distance: the shortest of four greedy ways, each, and the walls."""
+    ways = [(a, b), (b, a)]
+    lengths = [len(wander(links, *way, greedy)) for way in ways]
+    lengths += [len(best_first(links, *way)) for way in ways]
+    return min(lengths), *lengths, _walls_on_the_way(links, a, b)
+
+
+def _walls_on_the_way(links: Links, a: Cell, b: Cell) -> int:
+    """On the better of the two L-shaped routes."""
+    (top, bottom), (left, right) = sorted((a[0], b[0])), sorted((a[1], b[1]))
+    counts = []
+    for row, column in ((a[0], b[1]), (b[0], a[1])):
+        route: list[Edge] = [((row, c), (row, c + 1)) for c in range(left, right)]
+        route += [((r, column), (r + 1, column)) for r in range(top, bottom)]
+        counts.append(sum(to not in links.get(cell, ()) for cell, to in route))
+    return min(counts)
