@@ -3,12 +3,12 @@
 import random
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
+from functools import partial, wraps
 
 import networkx
 import pytest
 
-from pytest_spatial import Benchmark, Score, evaluate, pathplan, stepgame
+from pytest_spatial import Benchmark, Score, calls, evaluate, pathplan, stepgame
 from pytest_spatial.core.strategies import call_range, option_parameters, uses_model
 from pytest_spatial.core.values import digest
 from pytest_spatial.data.problems import audit, read_items
@@ -87,7 +87,13 @@ def by_name(problem, llm, **options):
     return pathplan.strategies["q-learning"](problem, llm, **options)
 
 
-@pytest.mark.parametrize("wrap", [logged, partial, lambda s: logged(relayed(s)), lambda s: by_name])
+def declared(strategy):
+    return wraps(strategy)(logged(strategy))
+
+
+@pytest.mark.parametrize(
+    "wrap", [declared, logged, partial, lambda s: logged(relayed(s)), lambda s: by_name]
+)
 def test_a_wrapper_keeps_rng_options_and_calls(wrap):
     wrapped = replace(pathplan, strategies={"q-learning": wrap(pathplan.strategies["q-learning"])})
     options = {"strategy": "q-learning", "items": 1, "set": "episodes=3"}
@@ -108,6 +114,8 @@ def test_a_wrapper_has_only_what_it_passes_on():
 
     assert option_parameters(fixed).keys() == option_parameters(tot).keys() - {"votes"}
     assert (uses_model(logged(solver)), uses_model(hinted)) == (False, True)
+    assert (uses_model(declared(solver)), uses_model(calls(1)(declared(solver)))) == (False, True)
+    assert not uses_model(solver)
 
 
 MINE = things()
