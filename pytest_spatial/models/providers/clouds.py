@@ -6,7 +6,6 @@ credentials, and send what it found to whichever server the run names.
 
 import importlib.util
 import os
-from collections.abc import Sequence
 from typing import Any
 
 from pytest_spatial.core.errors import Halt
@@ -21,14 +20,8 @@ _VERTEX_TOKENS = ["GOOGLE_OAUTH_ACCESS_TOKEN", "CLOUDSDK_AUTH_ACCESS_TOKEN"]
 
 class Bedrock(Messages):
     sampling_version = "bedrock-2023-05-31"
-
-    @property
-    def url(self) -> str:
-        return f"{_BEDROCK}/v1/messages"
-
-    @property
-    def key_variables(self) -> Sequence[str]:
-        return ["AWS_BEARER_TOKEN_BEDROCK"]
+    url = f"{_BEDROCK}/v1/messages"
+    key_variables = ("AWS_BEARER_TOKEN_BEDROCK",)
 
     def address(self, given: str | None) -> str:
         return (given or _first("ANTHROPIC_BEDROCK_BASE_URL") or _BEDROCK).rstrip("/")
@@ -51,20 +44,14 @@ class Bedrock(Messages):
             api_key=key,
             aws_region=region or "us-east-1",
             base_url=None if own else address,
-            **self.client_options(tls),
+            **self.client_options(anthropic, tls),
         )
 
 
 class VertexClaude(Messages):
     sampling_version = "vertex-2023-10-16"
-
-    @property
-    def url(self) -> str:
-        return f"{_VERTEX}/v1/messages"
-
-    @property
-    def key_variables(self) -> Sequence[str]:
-        return _VERTEX_TOKENS
+    url = f"{_VERTEX}/v1/messages"
+    key_variables = _VERTEX_TOKENS
 
     def address(self, given: str | None) -> str:
         return without_version(given or _first("ANTHROPIC_VERTEX_BASE_URL") or _VERTEX)
@@ -77,20 +64,17 @@ class VertexClaude(Messages):
             project_id=_first("ANTHROPIC_VERTEX_PROJECT_ID") or _project(self),
             region=_first("CLOUD_ML_REGION", "GOOGLE_CLOUD_LOCATION") or "global",
             base_url=None if address == _VERTEX else f"{address}/v1",
-            **self.client_options(tls),
+            **self.client_options(anthropic, tls),
         )
 
 
 class VertexGemini(GenerateContent):
     api_version = "v1beta1"
+    key_variables = _VERTEX_TOKENS
 
     @property
     def url(self) -> str:
         return f"{_VERTEX}/v1/models/{self.model}:generateContent"
-
-    @property
-    def key_variables(self) -> Sequence[str]:
-        return _VERTEX_TOKENS
 
     def address(self, given: str | None) -> str:
         return without_version(given or _first("GOOGLE_VERTEX_BASE_URL") or _VERTEX)

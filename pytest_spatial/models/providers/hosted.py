@@ -107,14 +107,11 @@ class HostedAdapter(Adapter):
             return f"set {self.key_variables[0]}"
         return "put its key in a variable, and name that in the model's key_env="
 
-    def needs_key(self) -> bool:
-        return bool(self.key_env or (self.key_variables and not self.base_url))
-
     def client(self) -> Any:
         """One for each thread: a shared pool caps the calls in flight, and slows as it grows."""
         thread, settled = threading.get_ident(), self._settled
         if thread not in self._clients:
-            if not settled.key and self.needs_key():
+            if not settled.key and (self.key_env or (self.key_variables and not self.base_url)):
                 raise Halt(f"{self.name} needs a key: set {self.key_env or self.key_variables[0]}")
             key = settled.key or Secret("unused")
             if not credentials.fits_a_header(key.reveal()):
@@ -128,6 +125,12 @@ class HostedAdapter(Adapter):
                     address, key.reveal(), settled.variable, _tls()
                 )
         return self._clients[thread]
+
+    def client_options(self, sdk: Any, tls: Any) -> dict[str, Any]:
+        """For the SDKs of OpenAI and Anthropic."""
+        timeout = sdk.Timeout(self.timeout, connect=min(10, self.timeout))
+        client = sdk.DefaultHttpxClient(verify=tls)
+        return {"max_retries": 0, "timeout": timeout, "http_client": client}
 
     def extra_body(self, body: Mapping[str, Any]) -> Body:
         extra = body.get("extra_body") or {}

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from pytest_spatial.core.errors import Halt
 from pytest_spatial.core.llm import Message, Reply, text_of
@@ -41,14 +41,8 @@ class Messages(HostedAdapter):
     )
 
     sampling_version = "2023-06-01"  # the last version of the API that takes a temperature
-
-    @property
-    def url(self) -> str:
-        return f"{_PUBLIC}/v1/messages"
-
-    @property
-    def key_variables(self) -> Sequence[str]:
-        return ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]
+    url = f"{_PUBLIC}/v1/messages"
+    key_variables: ClassVar[Sequence[str]] = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
     @cached_property
     def _version(self) -> tuple[int, int] | None:
@@ -148,17 +142,8 @@ class Messages(HostedAdapter):
             api_key=None if is_token else key,
             auth_token=key if is_token else None,
             base_url=address,
-            **self.client_options(tls),
+            **self.client_options(anthropic, tls),
         )
-
-    def client_options(self, tls: Any) -> dict[str, Any]:
-        import anthropic
-
-        return {
-            "max_retries": 0,
-            "timeout": anthropic.Timeout(self.timeout, connect=min(10, self.timeout)),
-            "http_client": anthropic.DefaultHttpxClient(verify=tls),
-        }
 
     def post(self, client: Any, body: Body, extras: Extras) -> str:
         import anthropic

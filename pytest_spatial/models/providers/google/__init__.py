@@ -25,14 +25,11 @@ _LONGEST_STREAM = "7200"  # seconds. The SDK would tell the server to stop at th
 
 class GenerateContent(HostedAdapter):
     api_version = "v1beta"  # v1 has no previews and no -latest names
+    key_variables: Sequence[str] = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
 
     @property
     def url(self) -> str:
         return f"{_PUBLIC}/v1/models/{self.model}:generateContent"
-
-    @property
-    def key_variables(self) -> Sequence[str]:
-        return ["GOOGLE_API_KEY", "GEMINI_API_KEY"]
 
     def address(self, given: str | None) -> str:
         return without_version(given or os.environ.get("GOOGLE_GEMINI_BASE_URL") or _PUBLIC)

@@ -123,11 +123,7 @@ class OpenAI(HostedAdapter):
 
         if not address:
             raise Halt(f"{self.name} needs an endpoint: set AZURE_OPENAI_ENDPOINT")
-        common: dict[str, Any] = {
-            "max_retries": 0,
-            "timeout": openai.Timeout(self.timeout, connect=min(10, self.timeout)),
-            "http_client": openai.DefaultHttpxClient(verify=tls),
-        }
+        common = self.client_options(openai, tls)
         if self.provider != "azure" or address.rstrip("/").endswith("/openai/v1"):
             return openai.OpenAI(base_url=address, api_key=key, **common)
         common["azure_ad_token" if variable == "AZURE_OPENAI_AD_TOKEN" else "api_key"] = key
