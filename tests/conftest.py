@@ -43,6 +43,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test goes first, so that no worker is left waiting for it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_installed.py")
+
+
 @pytest.fixture(autouse=True)
 def _no_real_provider(monkeypatch):
     for name in filter(_OUTSIDE.match, list(os.environ)):
@@ -129,7 +134,7 @@ def _warm(tmp_path_factory):
 
 
 @pytest.fixture
-def spatial(pytester, monkeypatch, _warm, tmp_path_factory):
+def spatial(pytester, monkeypatch, _warm):
     """Runs pytest with the real plugin in a new process: spatial("-k", "x", items=2, model="m").
 
     A keyword is a --spatial-* option; a list repeats it. `suite` copies one of suites/ to run.
@@ -161,7 +166,7 @@ def spatial(pytester, monkeypatch, _warm, tmp_path_factory):
             result = pytester.runpytest_subprocess(*words, timeout=600)
             ret, out, err = result.ret, result.stdout.str(), result.stderr.str()
         else:
-            ret, out, err = _warm.pytest([f"--basetemp={tmp_path_factory.mktemp('run')}", *words])
+            ret, out, err = _warm.pytest([f"--basetemp={pytester.path / 'runpytest'}", *words])
             print(out, err)  # shown if the test fails
         closing = next((line for line in reversed(out.splitlines()) if " in " in line), "")
         counts = {word: int(n) for n, word in re.findall(r"(\d+) ([a-z]+)", closing)}

@@ -53,7 +53,7 @@ def test_no_secret_and_no_command_reaches_a_log_or_a_file(spatial, server, pytes
     assert "HTTP Request: POST" in ran.out
     assert obeyed(ran.out) == []
     files = [path for path in pytester.path.rglob("*") if path.suffix != ".pyc" and path.is_file()]
-    assert {"junit.xml", "log"} <= {path.name for path in files}
+    assert {"junit.xml", "log", "stdout", "stderr"} <= {path.name for path in files}
     assert [path.name for path in files if "zq8" in path.read_text()] == []
 
 

@@ -31,7 +31,10 @@ class Warm:
         self.env, self.folder, self.process = env, folder, None
 
     def pytest(self, arguments):
-        """Runs in the present folder and environment. Gives the exit code, stdout and stderr."""
+        """Runs in the present folder and environment. Gives the exit code, stdout and stderr.
+
+        The last two are also left in the folder, as pytester leaves them.
+        """
         if not self.process:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", __name__],
@@ -48,7 +51,7 @@ class Warm:
         except BaseException:  # else the next run would get this one's exit code
             self.stop()
             raise
-        return code, *((self.folder / name).read_text("utf-8") for name in ("stdout", "stderr"))
+        return code, *(Path(name).read_text("utf-8") for name in ("stdout", "stderr"))
 
     def stop(self):
         if self.process:
@@ -76,10 +79,10 @@ def serve():
 
 
 def run(arguments, folder, env):
+    os.chdir(folder)
     for number, (name, mode) in enumerate([(os.devnull, "r"), ("stdout", "w"), ("stderr", "w")]):
         with open(name, mode) as file:
             os.dup2(file.fileno(), number)
-    os.chdir(folder)
     os.environ.clear()
     os.environ.update(env, PYTHONPATH=os.pathsep.join([folder, env["PYTHONPATH"]]))
     sys.path[:1] = os.environ["PYTHONPATH"].split(os.pathsep)
