@@ -9,7 +9,7 @@ from pytest_spatial.core.benchmark import Record
 from pytest_spatial.engine.run.ending import FAILED, Ending
 from pytest_spatial.engine.run.output import sections
 from pytest_spatial.engine.settings.checked import Settings
-from pytest_spatial.results.file.format import Results, read_results, transcript, write_results
+from pytest_spatial.results.file.format import Results, expanded, read_results, write_results
 
 _MAY_BE_ABSENT: dict[str, Any] = {"gate": None} | dict.fromkeys(
     ("hunts", "comparisons", "strategy_comparisons", "tables", "horizons", "horizon_ratios"), ()
@@ -35,7 +35,7 @@ class Evaluation:
     @cached_property
     def cases(self) -> list[Record]:
         """With their transcripts as plain text."""
-        return [{**case, "transcript": transcript(case)} for case in self._ending.results["cases"]]
+        return list(map(expanded, self._ending.results["cases"]))
 
     @property
     def exit_code(self) -> int:

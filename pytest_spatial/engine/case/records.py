@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import replace
 from typing import Any
 
-from pytest_spatial.core.benchmark import MISSED, SCORED, Record, Score, as_score
+from pytest_spatial.core.benchmark import MISSED, SCORED, Planned, Record, Score, as_score
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import NoAnswer, describe
 from pytest_spatial.core.figures import Picture, plain_picture
@@ -47,8 +47,10 @@ def record(attempt: Attempt, id: str) -> Record:
     }
     result: Record = plain(fields)
     guess = expected_guess(case, score.expected, attempt.answer) if outcome in SCORED else None
-    known = {"prompt_id": prompt_id(result["transcript"]), "guess": guess}
-    result |= {name: value for name, value in known.items() if value is not None}
+    if prompt := prompt_id(result["transcript"]):
+        result["prompt_id"] = prompt
+    if guess is not None:
+        result["guess"] = guess
     if outcome in MISSED and case.benchmark.draw:
         try:
             drawn = call_by_name(case.benchmark.draw, **attempt.facts(), score=score)
@@ -58,9 +60,8 @@ def record(attempt: Attempt, id: str) -> Record:
     return result | {"metric_errors": errors} if errors else result
 
 
-def identity(case: Case, problem: Any) -> Record:
-    """The fields that say what was run, which are known before it is."""
-    return {
+def identity(case: Case, problem: Any) -> Planned:
+    planned: Planned = {
         "model": case.model,
         "benchmark": case.benchmark.name,
         "strategy": case.strategy,
@@ -68,9 +69,9 @@ def identity(case: Case, problem: Any) -> Record:
         "options": case.options,
         "trial": case.trial,
         "index": case.index,
-        **({} if case.sample is None else {"sample": case.sample}),
         "key": case.key(problem),
     }
+    return planned if case.sample is None else {**planned, "sample": case.sample}
 
 
 def _final_score(attempt: Attempt) -> Score:

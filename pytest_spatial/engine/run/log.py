@@ -8,12 +8,13 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Protocol
 
-from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.benchmark import Planned, Record
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.engine.selection.catalogue import tables_at
 from pytest_spatial.engine.settings.checked import Settings
 from pytest_spatial.results.file.format import Results, Tables, compact
 from pytest_spatial.results.gate.baseline import check_comparable, read_baseline
+from pytest_spatial.results.stats.horizons import Search
 
 if TYPE_CHECKING:
     from pytest_spatial.results.file.spool import Spool
@@ -36,9 +37,9 @@ class RunLog(Protocol):
 
     def collected(self, selected: int, whole_run: str) -> None: ...
     def add(self, name: str, case: Record | None) -> None: ...
-    def searched(self, search: dict[str, Any]) -> None: ...
+    def searched(self, search: Search) -> None: ...
     def tables_are(self, where: list[str]) -> None: ...
-    def check_baseline(self, planned: list[Record]) -> None: ...
+    def check_baseline(self, planned: list[Planned]) -> None: ...
     def replayed(self, calls: int) -> None: ...
     def observed(self, label: str, answered_by: str | None, other_weights: bool) -> None: ...
     def hunted(self, hunt: dict[str, Any]) -> None: ...
@@ -56,7 +57,7 @@ class LocalRunLog:
     cases: dict[str, Record | None] = field(default_factory=dict)  # None: it ran, but was skipped
     tables: dict[str, Tables] = field(default_factory=dict)
     notes: set[str] = field(default_factory=set)
-    searches: list[dict[str, Any]] = field(default_factory=list)  # those that are finished
+    searches: list[Search] = field(default_factory=list)  # those that are finished
     hunts: list[dict[str, Any]] = field(default_factory=list)
     models: dict[str, dict[str, Any]] = field(default_factory=dict)  # what their replies showed
     _said: set[str] = field(default_factory=set)
@@ -101,7 +102,7 @@ class LocalRunLog:
     def tables_are(self, where: list[str]) -> None:
         self.tables[where[0]] = partial(tables_at, where)
 
-    def check_baseline(self, planned: list[Record]) -> None:
+    def check_baseline(self, planned: list[Planned]) -> None:
         assert self.baseline
         assert self.settings.gate
         if self.settings.horizon and not self.searched_before():
@@ -119,7 +120,7 @@ class LocalRunLog:
                 return {"seed": str(self.baseline["run"]["seed"]), "cases": cases}
         return None
 
-    def searched(self, search: dict[str, Any]) -> None:
+    def searched(self, search: Search) -> None:
         self.searches.append(search)
 
     def replayed(self, calls: int) -> None:

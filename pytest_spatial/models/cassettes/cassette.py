@@ -282,7 +282,7 @@ class Cassette:
         return recording
 
     def _read(self, adapter: Adapter, recording: Recording) -> Reply | Overflow | str:
-        """A text says why the recording is not to be scored. Version 0.1 kept some outages."""
+        """A text says why the recording is not to be scored. Older cassettes hold outages."""
         try:
             response, status = json.loads(recording["response"]), recording["status"]
             if status == 200:

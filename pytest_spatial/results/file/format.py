@@ -37,9 +37,13 @@ def compact(case: Record) -> Record:
     return _with_texts(case, _paragraphs)
 
 
+def expanded(case: Record) -> Record:
+    """A compact case with whole texts again."""
+    return _with_texts(case, _whole)
+
+
 def transcript(case: Record) -> list[dict[str, Any]]:
-    """The calls of a compact case, with whole texts."""
-    return list(_with_texts(case, _whole)["transcript"])
+    return expanded(case)["transcript"]
 
 
 def _paragraphs(content: str | list[Part]) -> list[Part]:

@@ -143,7 +143,7 @@ class GenerateContent(HostedAdapter):
         candidate = (response.get("candidates") or [{}])[0]
         token = candidate.get("continuationToken")
         paused = candidate.get("finishReason") == "CONTINUATION"
-        # Version 0.1 noted no API version and carried nothing on. Its replies stay cut off.
+        # An older recording notes no API version and was never carried on, so it stays cut off.
         if not (paused and token and "api_version" in changes):
             return None
         if token == body.get("continuationToken") or spent >= (output_limit(body) or spent + 1):
