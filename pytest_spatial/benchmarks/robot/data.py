@@ -111,8 +111,10 @@ def audit(item: Item[Errand]) -> Finding:
     x, y = np.mgrid[0:WIDTH:_STEP, 0:DEPTH:_STEP]
     room = np.minimum(np.minimum(x, WIDTH - x), np.minimum(y, DEPTH - y))
     for box in office.obstacles:
-        outside = abs(x - box.x) - box.width / 2, abs(y - box.y) - box.depth / 2
-        room = np.minimum(room, np.hypot(*np.maximum(outside, 0)))
+        dx = np.maximum(abs(x[:, :1] - box.x) - box.width / 2, 0)
+        dy = np.maximum(abs(y[0] - box.y) - box.depth / 2, 0)
+        beside = dx[:, 0] < 2 * RADIUS  # only there can it be in the way
+        room[beside] = np.minimum(room[beside], np.hypot(dx[beside], dy))
     regions, _ = ndimage.label(room > RADIUS + _STEP)
     home = regions.flat[np.hypot(x - office.start.x, y - office.start.y).argmin()]
     if not home:

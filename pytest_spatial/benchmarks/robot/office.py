@@ -138,6 +138,10 @@ def crosses(a: Point, b: Point, box: Furniture | Thing, margin: float = 0.0) -> 
             if abs(start - centre) > half:
                 return False
             continue
-        ends = (centre - half - start) / (end - start), (centre + half - start) / (end - start)
-        enter, leave = max(enter, min(ends)), min(leave, max(ends))
-    return enter <= leave
+        near, far = (centre - half - start) / (end - start), (centre + half - start) / (end - start)
+        if near > far:
+            near, far = far, near
+        if near > leave or far < enter:
+            return False
+        enter, leave = max(enter, near), min(leave, far)
+    return True

@@ -1,6 +1,7 @@
 """An office small enough to reason about, and controllers for it."""
 
 import textwrap
+from functools import cache
 
 from pytest_spatial import robot
 from pytest_spatial.benchmarks.robot.office import Furniture, Office, Pose, Thing
@@ -37,6 +38,7 @@ def run(reply, problem=ERRAND):
     return run_case(robot, "direct", says(reply), problem=problem)
 
 
-def generated(benchmark, n, **level):
-    """The problems of a run's first trial at seed 0."""
-    return [Case(benchmark, "", "", {}, level, 0, index, "0").problem() for index in range(n)]
+@cache
+def generated(benchmark, n, trial=0, **level):
+    """The problems of a run's trial at seed 0."""
+    return [Case(benchmark, "", "", {}, level, trial, index, "0").problem() for index in range(n)]

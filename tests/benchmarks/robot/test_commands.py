@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from pytest_spatial import locate, robot
+from pytest_spatial import evaluate, locate, robot
 from pytest_spatial.benchmarks.robot import extra
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.values import plain
@@ -120,9 +120,9 @@ def test_importing_the_benchmarks_loads_nothing_heavy():
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
 
 
-def test_the_demo_replays(spatial):
-    ran = spatial(suite="robot")
-    assert (ran.ret, ran.results["run"]["live_calls"], len(ran.cases)) == (0, 0, 14)
-    assert ran.results["run"]["replayed_calls"] >= 20
+def test_the_demo_replays():
+    ran = evaluate([robot, locate])
+    assert (ran.complete, ran.run["live_calls"], len(ran.cases)) == (True, 0, 14)
+    assert ran.run["replayed_calls"] >= 20
     ours = [case for case in ran.cases if case["strategy"] in ("reference", "geometric")]
     assert [case["outcome"] for case in ours] == ["correct"] * 4

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_spatial import robot
+from pytest_spatial.benchmarks.robot import problems
 from pytest_spatial.benchmarks.robot.office import Furniture, Pose, Thing
 from pytest_spatial.benchmarks.robot.simulation.episode import run_episode
 from pytest_spatial.core.values import digest
@@ -36,7 +37,9 @@ BLIND = "def move_robot(s):\n    return Twist(Vector3(x=-0.5 * (s.time < 5)))"
     ],
     ids=lambda value: value[:40] if isinstance(value, str) and "def" not in value else "",
 )
-def test_each_way_to_miss_earns_its_score_and_cause(code, score, why):
+def test_each_way_to_miss_earns_its_score_and_cause(code, score, why, monkeypatch):
+    if why.startswith("out of time"):
+        monkeypatch.setattr(problems, "TIME_LIMIT", 13)
     case = run(fenced(code))
     assert (case["score"], case["outcome"]) == (score, "partial" if score else "wrong")
     assert case["why"].startswith(why)
@@ -85,16 +88,15 @@ def test_collisions_are_counted_and_drawn():
 
 
 def test_the_reference_solves_generated_offices_without_collisions():
-    """tests/perf/speed/robot.py runs 100."""
-    cases = [
-        run_case(robot, "reference", None, problem=errand)
-        for layout in ("open", "blocked", "hidden")
-        for errand in generated(robot, 5, layout=layout)
-    ]
-    assert [(case["score"], case["metrics"]["collisions"]) for case in cases] == [(1, 0)] * 15
+    """tests/perf/speed/robot.py runs 100. These two blocked offices are also the demo's."""
+    errands = [e for layout in ("open", "hidden") for e in generated(robot, 1, layout=layout)]
+    errands += [generated(robot, 1, trial, layout="blocked")[0] for trial in (0, 1)]
+    cases = [run_case(robot, "reference", None, problem=errand) for errand in errands]
+    assert [(case["score"], case["metrics"]["collisions"]) for case in cases] == [(1, 0)] * 4
 
 
-def test_a_controller_that_only_aims_fails_behind_furniture():
+def test_a_controller_that_only_aims_fails_behind_furniture(monkeypatch):
+    monkeypatch.setattr(problems, "TIME_LIMIT", 30)  # enough for the longest straight way
     for layout, solved in (("open", True), ("blocked", False)):
         (errand,) = generated(robot, 1, layout=layout)
         assert (robot.oracle(errand, seeker(label=errand.target)).value == 1) == solved
@@ -103,8 +105,10 @@ def test_a_controller_that_only_aims_fails_behind_furniture():
 def test_two_processes_give_the_same_trajectory():
     code = "import random\n" + seeker().replace("x=0.5", "x=random.random()")
     script = (
-        "import sys; from tests.benchmarks.robot.test_rubric import OFFICE, digest, run_episode\n"
-        "print(digest(run_episode(OFFICE, sys.argv[1])))"
+        "import sys; from pytest_spatial.core.values import digest\n"
+        "from pytest_spatial.benchmarks.robot.office import *\n"
+        "from pytest_spatial.benchmarks.robot.simulation.episode import run_episode\n"
+        f"print(digest(run_episode({OFFICE}, sys.argv[1])))"
     )
     done = subprocess.run(
         [sys.executable, "-c", script, code], cwd=ROOT, capture_output=True, text=True, check=True

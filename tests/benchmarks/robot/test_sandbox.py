@@ -133,6 +133,8 @@ def doing(*lines):
 )
 def test_a_runaway_ends_with_no_effect_outside(line, why, capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if "computed" in why:
+        monkeypatch.setattr(controller, "CALL_FUEL", controller.CALL_FUEL // 10)
     score = doing(line)
     assert score.value == 0
     assert why in score.why

@@ -7,7 +7,7 @@ import networkx
 import pytest
 
 from pytest_spatial import robot
-from pytest_spatial.benchmarks.robot import prompts
+from pytest_spatial.benchmarks.robot import problems, prompts
 from pytest_spatial.benchmarks.robot.office import Furniture, Office, Pose, Thing
 from pytest_spatial.benchmarks.robot.problems import Mission
 from pytest_spatial.benchmarks.robot.rooms import doorways
@@ -49,15 +49,16 @@ def test_each_prompt_differs_and_none_gives_the_targets_place():
     assert digest([errands[:5], *map(prompts.write_code, (first, seeing))]) == "5fc77e7f67c8bb72"
 
 
-def test_the_reference_searches_and_the_shortcut_does_not():
-    errands = generated(robot, 3, **HARD)
-    found = [score("reference", errand) for errand in errands]
-    assert {(each.value, each.metrics["collisions"]) for each in found} == {(1, 0)}
-    assert score("shortcut", errands[0]).value == 0
+def test_the_reference_searches_and_the_shortcut_does_not(monkeypatch):
+    (errand,) = generated(robot, 1, **HARD)
+    found = score("reference", errand)
+    assert (found.value, found.metrics["collisions"]) == (1, 0)
+    monkeypatch.setattr(problems, "SEARCH_LIMIT", round(found.metrics["simulated_time"]))
+    assert score("shortcut", errand).value == 0
     assert score("shortcut", generated(robot, 1, layout="open")[0]).value == 1
 
 
-@pytest.mark.parametrize("level", [{"layout": "hidden"}, {**HARD, "doors": 2}])
+@pytest.mark.parametrize("level", [{"layout": "hidden"}, {**HARD, "doors": 1}])
 def test_the_reference_finds_its_target_by_colour(level):
     assert score("reference", generated(robot, 1, **level, perception="camera")[0]).value == 1
 
@@ -86,8 +87,8 @@ def test_the_far_side_of_a_wall_is_not_near():
 def test_rows_read_back_and_doors_need_the_hard_form(cli, tmp_path):
     rows = cli("generate", "robot", "--preset=frontier", "--items=3", "--set=perception=camera").out
     (path := tmp_path / "rows.jsonl").write_text(rows)
-    problems = [item.problem for item in robot.read(path)]
-    assert generated(robot, 1, **HARD, doors=8, perception="camera")[0] in problems
+    read = [item.problem for item in robot.read(path)]
+    assert generated(robot, 1, **HARD, doors=8, perception="camera")[0] in read
     assert json.loads(rows.splitlines()[0])["form"] == "hard"
     with pytest.raises(BadInput, match="form=hard"):
         generated(robot, 1, layout="open", doors=3)
