@@ -50,7 +50,7 @@ def test_each_prompt_differs_and_none_gives_the_targets_place():
 
 
 def test_the_reference_searches_and_the_shortcut_does_not(monkeypatch):
-    (errand,) = generated(robot, 1, **HARD)
+    errand = generated(robot, 3, **HARD)[2]
     found = score("reference", errand)
     assert (found.value, found.metrics["collisions"]) == (1, 0)
     monkeypatch.setattr(problems, "SEARCH_LIMIT", round(found.metrics["simulated_time"]))
@@ -58,7 +58,7 @@ def test_the_reference_searches_and_the_shortcut_does_not(monkeypatch):
     assert score("shortcut", generated(robot, 1, layout="open")[0]).value == 1
 
 
-@pytest.mark.parametrize("level", [{"layout": "hidden"}, {**HARD, "doors": 1}])
+@pytest.mark.parametrize("level", [{"layout": "hidden"}, {**HARD, "doors": 2}])
 def test_the_reference_finds_its_target_by_colour(level):
     assert score("reference", generated(robot, 1, **level, perception="camera")[0]).value == 1
 
