@@ -6,6 +6,20 @@ import pytest
 from pytest_spatial.engine.selection.catalogue import installed
 
 SUITES = Path(__file__).parent.parent / "suites"
+# Hard problems are slow to make. Where the number of calls is fixed, one a level counts as well.
+ONE_A_LEVEL = """
+from pytest_spatial.core.case import Case
+
+made, make = {}, Case.problem
+
+def problem(case):
+    key = case.benchmark.name, repr(case.level)
+    if key not in made or callable(case.traits.get("calls")):
+        made[key] = make(case)
+    return made[key]
+
+Case.problem = problem
+"""
 
 
 def test_the_demo_replays_whole_and_nothing_shipped_is_stale(spatial):
@@ -27,8 +41,9 @@ def test_the_demo_replays_whole_and_nothing_shipped_is_stale(spatial):
 
 
 @pytest.mark.parametrize("preset", ["quick", "frontier"])
-def test_a_preset_makes_at_most_600_calls(spatial, preset):
-    plan = spatial(SUITES, model="gpt-5.5", preset=preset, plan=True).out
+def test_a_preset_makes_at_most_600_calls(spatial, pytester, preset):
+    pytester.makepyfile(one_a_level=ONE_A_LEVEL)
+    plan = spatial("-p", "one_a_level", SUITES, model="gpt-5.5", preset=preset, plan=True).out
     assert all(f"{name}, openai/gpt-5.5" in plan for name in installed())
     total = re.search(r"^total +\S+ +0 +(?:\d+-)?([\d,]+)", plan, re.M)
     assert 300 < int(total[1].replace(",", "")) <= 600
