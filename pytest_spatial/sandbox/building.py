@@ -32,22 +32,26 @@ class Program:
     """The sandbox is a snapshot of Python after it has imported `guest/runtime.py`."""
 
     exports: str  # in WIT; they are the methods of that module's class WitWorld
-    guest: Mapping[str, str]  # the files of the package `guest`, by name
+    sources: Mapping[str, str]  # by path; sandbox/system.py is always there
 
     @cached_property
     def files(self) -> dict[str, str]:
-        system = Path(__file__).with_name("system.py").read_text(encoding="utf-8")
         return {
             "world.wit": f"package spatial:sandbox;\nworld guest {{{self.exports}}}",
             "app.py": "from guest.runtime import WitWorld\n",
-            "pytest_spatial/sandbox/system.py": system,
-            **{f"guest/{name}": text for name, text in self.guest.items()},
+            **copied("sandbox/system.py"),
+            **self.sources,
         }
 
     @cached_property
     def version(self) -> str:
         tools = version("componentize-py"), version("wasmtime")
         return digest([self.files, _BUILD, _ENGINE, tools, sys.platform, platform.machine()])
+
+
+def copied(path: str) -> dict[str, str]:
+    """A module of this package, which the guest can then import by the same name."""
+    return {f"pytest_spatial/{path}": (Path(__file__).parents[1] / path).read_text("utf-8")}
 
 
 def new_engine() -> "Engine":

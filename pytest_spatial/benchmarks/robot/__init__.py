@@ -2,14 +2,7 @@
 
 from typing import get_args
 
-from pytest_spatial.benchmarks.robot import (
-    data,
-    drawing,
-    problems,
-    replies,
-    strategies,
-    tables,
-)
+from pytest_spatial.benchmarks.robot import data, drawing, problems, replies, strategies, tables
 from pytest_spatial.benchmarks.robot.oracle import oracle
 from pytest_spatial.benchmarks.robot.strategies import right_reply
 from pytest_spatial.core.benchmark import Benchmark, Preset

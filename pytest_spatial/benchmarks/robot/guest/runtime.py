@@ -6,15 +6,17 @@ import math
 import sys
 from array import array
 from collections.abc import Callable
-from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from pytest_spatial.benchmarks.robot.simulation import hardware as hw
 from pytest_spatial.sandbox import system
 
 from . import control
 
-SETTINGS = json.loads(Path(__file__).with_name("settings.json").read_text())
+OUTPUT_LIMIT = 20_000_000  # characters; enough to print all the sensors at every step
+SCAN = {"angle_min": -hw.LIDAR_SWEEP / 2, "angle_max": hw.LIDAR_SWEEP / 2}
+SCAN |= {"angle_increment": hw.LIDAR_SWEEP / (hw.LIDAR_RAYS - 1)}
 FILE = "<controller>"
 Result = tuple[float, float, str, str]  # linear, angular, the kind of a failure, its message
 
@@ -32,8 +34,8 @@ class Output(io.TextIOBase):
         return len(text)
 
     def check(self) -> None:
-        if self.written > SETTINGS["output"]:
-            raise SystemExit(f"printed over the limit of {SETTINGS['output']:,} characters")
+        if self.written > OUTPUT_LIMIT:
+            raise SystemExit(f"printed over the limit of {OUTPUT_LIMIT:,} characters")
 
 
 output = Output()
@@ -93,7 +95,7 @@ def _sensors(readings: str, scan: str, depth: str, image: str) -> control.Sensor
         system.now,
         SimpleNamespace(pose=SimpleNamespace(pose=pose), twist=SimpleNamespace(twist=twist)),
         yaw,
-        SimpleNamespace(ranges=_metres(scan), **SETTINGS["scan"]),
+        SimpleNamespace(ranges=_metres(scan), **SCAN, range_min=0.0, range_max=hw.RANGE),
         _in_rows(_metres(depth)),
         [control.Detection(*each) for each in detections],
     )
@@ -103,7 +105,7 @@ def _sensors(readings: str, scan: str, depth: str, image: str) -> control.Sensor
 
 
 def _in_rows(pixels: list[Any]) -> list[list[Any]]:
-    width = math.isqrt(len(pixels) * SETTINGS["columns"] // SETTINGS["rows"])
+    width = math.isqrt(len(pixels) * hw.COLUMNS // hw.ROWS)
     return [pixels[at : at + width] for at in range(0, len(pixels), width)]
 
 
@@ -113,4 +115,4 @@ def _metres(packed: str) -> list[float]:
 
 sys.modules.update(dict.fromkeys(["control", "geometry_msgs", "geometry_msgs.msg"], control))
 vars(control)["msg"] = control
-system.prepare(SETTINGS["modules"])
+system.prepare(hw.MODULES)

@@ -7,11 +7,7 @@ from typing import Literal
 from pytest_spatial.benchmarks.robot import extra
 from pytest_spatial.benchmarks.robot.office import Office, Point, Pose, distance, wrap
 from pytest_spatial.benchmarks.robot.problems import TIME_LIMIT, Errand, has_camera, time_limit
-from pytest_spatial.benchmarks.robot.simulation.controller import (
-    Controller,
-    ControllerError,
-    program,
-)
+from pytest_spatial.benchmarks.robot.simulation.controller import ControllerError, command, program
 from pytest_spatial.benchmarks.robot.simulation.hardware import RATE
 from pytest_spatial.sandbox.running import started
 
@@ -52,12 +48,12 @@ def run_episode(
     error, moved, resting, last_touch = "", False, 0, -2 * RATE
     with started(program()) as sandbox:
         try:
-            controller = Controller(sandbox, code)
+            command(sandbox, "load", code)
             for tick in range(limit * RATE):
                 state, scan, depth, detections = robot.sense()
                 seen.update(label for label, _, _ in detections)
                 readings = [tick / RATE, state, [] if camera else detections]
-                linear, angular = controller.step(readings, scan, depth, robot.image)
+                linear, angular = command(sandbox, "step", readings, scan, depth, robot.image)
                 if robot.drive(linear, angular):
                     if tick - last_touch > RATE:  # one long scrape is one collision
                         collisions.append(robot.pose.point)
@@ -75,8 +71,8 @@ def run_episode(
                     ending = "stopped"
                     break
         except ControllerError as failure:
-            ending = "module not available" if failure.missing_module else "code error"
-            error = str(failure)
+            kind, error = failure.args
+            ending = "module not available" if kind == "module" else "code error"
     seconds = (len(track) - 1 - (resting if ending == "stopped" else 0)) / RATE
     return Episode(ending, error, seconds, tuple(track), tuple(collisions), frozenset(seen))
 
