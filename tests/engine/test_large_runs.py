@@ -47,7 +47,7 @@ def test_a_resumed_run_overlaps_its_calls_after_the_replays(server, tmp_path):
 def test_pytests_thread_simulates_no_episode(spatial, pytester, server):
     pytester.makeconftest("""
         import threading
-        from pytest_spatial.benchmarks.robot import simulator
+        from pytest_spatial.benchmarks.robot.simulation import simulator
 
         class Elsewhere(simulator.Simulator):
             def __init__(self, *arguments):
