@@ -2,7 +2,6 @@
 
 import argparse
 from collections import Counter
-from contextlib import nullcontext
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from pytest_spatial.core.system.files import check_outputs
 from pytest_spatial.core.text import count
 from pytest_spatial.data.problems import choose, read_items
 from pytest_spatial.data.rows import field
-from pytest_spatial.engine.case.phases import run_case
+from pytest_spatial.engine.case.lifecycle import CaseRun, Given, run_case
 from pytest_spatial.engine.selection.catalogue import find_benchmark
 from pytest_spatial.reading.tiers import MODES
 from pytest_spatial.results.file.format import SCORING, assemble, compact, write_results
@@ -102,11 +101,6 @@ def _score(
             raise CallError("`pytest-spatial score` calls no model")
         return replies.pop()
 
-    return run_case(
-        case,
-        f"{benchmark.name}[{index}]",
-        lambda case, problem: nullcontext(ask),
-        metrics,
-        lambda problem, llm: parse(problem, llm([]), strategy),
-        reading,
-    )
+    run = CaseRun(case, lambda case, problem: Given(ask), metrics, reading)
+    id = f"{benchmark.name}[{index}]"
+    return run_case(run, id, strategy=lambda problem, llm: parse(problem, llm([]), strategy))

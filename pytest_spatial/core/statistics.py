@@ -68,6 +68,10 @@ def best_guess(expected: Sequence[Any], held_out: bool = False) -> float | None:
         if not held_out:
             return max(Counter(answers).values()) / len(answers)
         a, b = Counter(answers[::2]), Counter(answers[1::2])
+        counts = (a + b).values()
+        chi_square = sum(n * n for n in counts) * len(counts) / len(answers) - len(answers)
+        if chi_square <= len(counts) - 1 + 3 * math.sqrt(2 * (len(counts) - 1)):  # they are even
+            return 1 / len(counts)
         share = (a[b.most_common(1)[0][0]] + b[a.most_common(1)[0][0]]) / len(answers)
         return max(share, 1 / len(a | b))
     return None

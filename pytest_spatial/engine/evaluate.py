@@ -3,8 +3,8 @@
 import contextlib
 import shutil
 import sys
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,15 +12,15 @@ from typing import Any
 from pytest_spatial.core.benchmark import MISSED, Benchmark
 from pytest_spatial.core.case import NO_MODEL, Case
 from pytest_spatial.core.errors import BadInput, Halt
-from pytest_spatial.engine.case.phases import run_case
 from pytest_spatial.engine.drivers.batch import in_batches
+from pytest_spatial.engine.drivers.grid import run_grid
 from pytest_spatial.engine.evaluation import Evaluation
-from pytest_spatial.engine.plan.forecast import check_spending, plan_lines
+from pytest_spatial.engine.plan.forecast import open_run
 from pytest_spatial.engine.run.ending import FAILED, Ending, end_run
 from pytest_spatial.engine.run.pool import Pool
-from pytest_spatial.engine.run.process import fewer_collections
+from pytest_spatial.engine.run.process import fewer_collections, same_file_limit
 from pytest_spatial.engine.run.progress import showing_progress
-from pytest_spatial.engine.run.session import WINDOW, RunState, Session, open_session
+from pytest_spatial.engine.run.session import RunState, Session, open_session
 from pytest_spatial.engine.selection.catalogue import find_benchmark
 from pytest_spatial.engine.selection.choosing import Chooser
 from pytest_spatial.engine.settings.checked import read_settings
@@ -30,7 +30,6 @@ from pytest_spatial.results.file.format import assemble
 Named = Benchmark[Any, Any] | str
 Model = str | Callable[..., Any]
 INTERRUPTED = 2  # as pytest's
-_LONGEST_REPLAY = 0.5  # seconds; a case that takes longer is waiting for something
 
 
 def evaluate(
@@ -47,6 +46,7 @@ def evaluate(
     return run_options(benchmarks, given, functions)
 
 
+@same_file_limit()
 def run_options(
     benchmarks: Named | Sequence[Named],
     given: Mapping[str, Any],
@@ -59,20 +59,18 @@ def run_options(
     state = session.state
     assert state
     cases = _choose(session, benchmarks, keep)
-    if settings.plan:
-        plan = assemble([], {"incomplete": "only a plan was made"}, False, {})
-        return Evaluation(Ending(plan, 0), text="\n".join(plan_lines(session, [*cases.values()])))
+    if plan := open_run(session, list(cases.values())):
+        results = assemble([], {"incomplete": "only a plan was made"}, False, {})
+        return Evaluation(Ending(results, 0), text=plan)
     if settings.fresh_seed:  # early, so that a run which is killed can still be resumed
         session.log.say(f"spatial seed: {settings.selection.seed}")
-    if not settings.hunt:
-        check_spending(session, list(cases.values()))
     try:
         with (
             in_batches(session, list(cases.values())),
             _progress(state),
             fewer_collections(len(cases)),
         ):
-            (_hunt if settings.hunt else _search if settings.searches else _run)(session, cases)
+            (_hunt if settings.hunt else _search if settings.searches else _grid)(session, cases)
     except BaseException:
         session.close(hurry=True)
         end_run(settings, state, INTERRUPTED, "the run was interrupted; the same call resumes")
@@ -109,44 +107,24 @@ def _unique(named: Sequence[tuple[str, Case]]) -> Iterator[tuple[str, Case]]:
         yield f"{id}{seen[id] or ''}", case
 
 
-def _run(session: Session, cases: dict[str, Case]) -> None:
-    """Replays are quickest on one thread, so the others start once a case has to wait."""
-    assert session.state
-    log, settings = session.state.log, session.settings
-    waiting, waits = iter(cases.items()), threading.Event()
-    source = partial(session.replies, on_live=waits.set)
-
-    def run(id: str, case: Case) -> None:
-        if case.grades_ahead:
-            waits.set()
-        metrics = settings.selection.metrics
-        log.add(id, run_case(case, id, source, metrics, reading=settings.reading))
-
-    def alone() -> None:
-        for id, case in waiting:
-            run(id, case)
-            if waits.is_set() or session.models.stopped.is_set():
-                return
-
-    first, done = session.pool.submit(alone), 0
-    first.add_done_callback(lambda _: waits.set())
-    while not waits.wait(_LONGEST_REPLAY) and len(log.cases) > done:
-        done = len(log.cases)
-    waits.set()
-    works = (partial(run, id, case) for id, case in waiting)
-    for _ in session.pool.each(works, settings.concurrency * WINDOW):
-        pass
-    if not isinstance(first.exception(), Halt):
-        first.result()
+def _grid(session: Session, cases: dict[str, Case]) -> None:
+    # Off the caller's thread, where Ctrl-C would drop a reply, and a notebook has an event loop.
+    pool = Pool(1, session.models.stopped)
+    done = pool.submit(partial(run_grid, session, cases))
+    pool.close(lambda: True)
+    _await([done])
 
 
 def _search(session: Session, starts: dict[str, Case]) -> None:
-    from pytest_spatial.engine.drivers.horizon import find_horizon
+    from pytest_spatial.engine.drivers.horizon import find_horizons
 
-    works = [partial(find_horizon, session, start, _name) for start in starts.values()]
-    searches = Pool(len(works), session.models.stopped)  # side by side, so that all calls overlap
-    list(searches.each(works, len(works)))
-    searches.close(bool)
+    _await(find_horizons(session, dict.fromkeys(starts.values(), _name)).values())
+
+
+def _await(futures: Iterable[Future[Any]]) -> None:
+    for future in futures:
+        with contextlib.suppress(Halt):  # which the results report
+            future.result()
 
 
 def _name(case: Case) -> str:
@@ -154,16 +132,13 @@ def _name(case: Case) -> str:
 
 
 def _hunt(session: Session, cases: dict[str, Case]) -> None:
-    from pytest_spatial.engine.drivers.hunt import hunt, search_label
+    from pytest_spatial.engine.drivers.hunt import hunt, hunts
 
     session.log.collected(0, "")
-    firsts: dict[str, Case] = {}
-    for case in cases.values():
-        if label := search_label(case, session.settings):
-            firsts.setdefault(f"{case.benchmark.name}[hunt-{label}]", case)
-    for id, case in firsts.items():
+    named = ((case.benchmark.name, case) for case in cases.values())
+    for case, name in hunts(named, session.settings).items():
         if not session.models.stopped.is_set():
-            hunt(session, case, id)
+            hunt(session, case, f"{case.benchmark.name}[{name}]")
 
 
 def _status(session: Session, state: RunState) -> int:

@@ -80,16 +80,16 @@ def pytest_xdist_make_scheduler(config: pytest.Config, log: Any) -> Generator[No
 
 @pytest.fixture
 def _spatial_job(request: pytest.FixtureRequest) -> Iterator[Job]:
-    job = activate(request.config).runner.begin(request.node, getattr(request, "param", None))
+    runner = activate(request.config).runner
+    job = runner.begin(request.node, getattr(request, "param", None))
     yield job
-    if not job.ahead or job.ahead.done():  # else its thread closes it
-        job.close()
+    runner.end(job)
 
 
 @pytest.fixture
 def problem(_spatial_job: Job) -> Any:
     """The problem of this case."""
-    return _spatial_job.attempt.problem
+    return _spatial_job.run.attempt.problem
 
 
 @pytest.fixture

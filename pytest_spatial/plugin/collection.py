@@ -9,16 +9,16 @@ from pytest_spatial.core.benchmark import Benchmark
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.text import printable
-from pytest_spatial.engine.plan.forecast import check_spending, plan_lines
+from pytest_spatial.engine.drivers.batch import in_batches
+from pytest_spatial.engine.plan.forecast import open_run
 from pytest_spatial.engine.run.process import fewer_collections
 from pytest_spatial.engine.run.session import Session
 from pytest_spatial.engine.selection.choosing import Chooser
-from pytest_spatial.plugin.internals import definitions, override
+from pytest_spatial.plugin.internals import definitions, override, will_skip
 
 FIXTURE = "_spatial_job"
 SEARCH = pytest.StashKey[Case]()  # on a search for a horizon: the case that it starts from
 _NOTHING = object()  # the one parameter of a test that has no case to run
-_EACH = "--dist each would pay for every call once on each worker; use -n, or --dist load"
 
 
 def case_of(item: pytest.Item) -> Case | None:
@@ -84,16 +84,31 @@ class Collector:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        if self._session.settings.plan:
-            self._session.log.say("\n".join(["", *plan_lines(self._session, self._cases)]))
-            session.items[:] = []
-        elif not (session.config.option.collectonly or session.testsfailed):
+        if self._session.settings.plan or not (
+            session.config.option.collectonly or session.testsfailed
+        ):
             with usage_errors():
-                pays = check_spending(self._session, self._cases)
-                if pays and getattr(session.config, "workerinput", {}).get("spatial_each"):
-                    raise BadInput(_EACH)
+                if plan := open_run(self._session, self._cases):
+                    self._session.log.say(f"\n{plan}")
+                    session.items[:] = []
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtestloop(self) -> Generator[None, object, object]:
-        with fewer_collections(len(self._cases)):
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        """With --spatial-batch, the rounds come first, and the tests find their calls recorded."""
+        if only_lists(session.config) or session.testsfailed or not session.items:
             return (yield)
+        foreseen = filter(None, map(_foreseen, session.items))
+        with in_batches(self._session, foreseen), fewer_collections(len(self._cases)):
+            return (yield)
+
+
+def only_lists(config: pytest.Config) -> bool:
+    return any(map(config.getoption, ("collectonly", "setuponly", "setupplan")))
+
+
+def _foreseen(item: pytest.Item) -> Case | None:
+    """A test's case, if its calls are those of that case's strategy, or its search."""
+    found = definitions(item)
+    own = any(override(found, name) for name in ("problem", "llm", "strategy", "answer"))
+    plain = "answer" in found and not (own or will_skip(item))
+    return (case_of(item) if plain else None) or item.stash.get(SEARCH, None)

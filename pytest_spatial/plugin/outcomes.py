@@ -25,26 +25,33 @@ _PROPERTIES = ("model", "outcome", "score")
 
 
 class Runner:
-    def __init__(self, session: Session) -> None:
-        self._session, self._ahead = session, LookAhead(session)
+    def __init__(self, session: Session, config: pytest.Config) -> None:
+        self._session, self._ahead = session, LookAhead(session, config)
         self._job: Job | None = None
         self._deferred: Exception | None = None  # raised in the test's place
         self._misses: dict[pytest.Item, Record] = {}  # that failed, and so may be rerun
 
     def begin(self, item: pytest.Item, case: Case | None) -> Job:
-        self._job = self._ahead.take(item) or Job(self._session, item, case)
+        self._job = self._new_job(item, case)
         self._deferred = WrongAnswer() if item in self._misses else None
         return self._job
+
+    def end(self, job: Job) -> None:
+        job.close(self._ahead.scheduler)
+
+    def _new_job(self, item: pytest.Item, case: Case | None) -> Job:
+        run = self._ahead.scheduler.take(item) or (self._session.begin(case) if case else None)
+        return Job(self._session, item, run)
 
     def answer(self, job: Job, problem: Any, llm: Any, strategy: Any) -> Any:
         if self._deferred:  # a rerun, which must not give the model a second chance
             return None
         try:
             self._ahead.solve(job, problem, {"llm": llm, "strategy": strategy})
-            self._deferred = job.attempt.failure
+            self._deferred = job.run.attempt.failure
         except Exception as error:
             self._deferred = error
-        return job.attempt.answer
+        return job.run.attempt.answer
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_call(self) -> None:
@@ -60,10 +67,10 @@ class Runner:
         case = case_of(item)
         if call.when == "teardown" or (call.when == "setup" and not call.excinfo):
             return (yield)
-        job, self._job = self._job or self._ahead.take(item), None
+        job, self._job = self._job, None
         if not (job or case):
             return (yield)
-        job, excinfo = job or Job(self._session, item, case), call.excinfo
+        job, excinfo = job or self._new_job(item, case), call.excinfo
         error = excinfo.value if excinfo else None
         record = self._misses.get(item)
         skipped = isinstance(error, pytest.skip.Exception | pytest.xfail.Exception)

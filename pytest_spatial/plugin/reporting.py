@@ -12,6 +12,7 @@ from pytest_spatial.engine.run.ending import Ending, end_run, was_used
 from pytest_spatial.engine.run.output import GATE, TABLE, sections
 from pytest_spatial.engine.run.session import RunState
 from pytest_spatial.engine.settings.checked import Settings
+from pytest_spatial.plugin.collection import only_lists
 from pytest_spatial.plugin.internals import add_junit_properties
 from pytest_spatial.plugin.options import is_typed
 from pytest_spatial.results.file.format import Results, transcript
@@ -55,8 +56,7 @@ class Reporter:
         settings, config = self._settings, session.config
         if settings.plan and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK
-        listing = any(config.getoption(name) for name in ("collectonly", "setuponly", "setupplan"))
-        if listing or settings.plan or exitstatus == pytest.ExitCode.USAGE_ERROR:
+        if only_lists(config) or settings.plan or exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
         log = self._state.log
         if not (log.selected or log.whole_run or log.hunts):

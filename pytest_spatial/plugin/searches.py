@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import pytest
@@ -11,7 +10,6 @@ import pytest
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import IN_A_BATCH, Halt
 from pytest_spatial.core.text import printable
-from pytest_spatial.engine.run.pool import Pool
 from pytest_spatial.engine.run.session import Session
 from pytest_spatial.plugin.collection import SEARCH, case_of
 from pytest_spatial.plugin.internals import definitions, override, will_skip
@@ -20,7 +18,6 @@ from pytest_spatial.plugin.outcomes import HALTED, SEE_TABLE, command_line_id
 from pytest_spatial.results.text.explain import explain_hunt
 
 Search = Callable[[pytest.FixtureRequest, Case, dict[str, Any]], None]  # takes the user's fixtures
-_SIDE_BY_SIDE = 64  # searches
 
 
 class Hunts:
@@ -29,16 +26,15 @@ class Hunts:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        from pytest_spatial.engine.drivers.hunt import search_label
+        from pytest_spatial.engine.drivers.hunt import hunts
 
-        kept: dict[object, pytest.Item] = {}
-        for item in items:
-            if not (case := case_of(item)):
-                kept[item] = item
-            elif label := search_label(case, self._session.settings):
-                key = (item.nodeid.partition("[")[0], label)
-                kept[key] = kept.get(key) or _search_item(item, case, f"hunt-{label}", self._hunt)
-        items[:] = kept.values()
+        cases = [(item.nodeid.partition("[")[0], case) for item in items if (case := case_of(item))]
+        names = hunts(cases, self._session.settings)
+        items[:] = [
+            _search_item(item, case, names[case], self._hunt) if case else item
+            for item in items
+            if not (case := case_of(item)) or case in names
+        ]
 
     def _hunt(self, request: pytest.FixtureRequest, case: Case, own: dict[str, Any]) -> None:
         from pytest_spatial.engine.drivers.hunt import hunt
@@ -56,9 +52,9 @@ class Hunts:
 
 class Horizons:
     def __init__(self, session: Session) -> None:
-        self._session, self._pool = session, Pool(_SIDE_BY_SIDE, session.models.stopped)
+        self._session = session
         self._shareable: set[pytest.Item] = set()  # they need no fixture of the user's
-        self._started: dict[pytest.Item, Future[str | None]] = {}
+        self._started: dict[Case, Future[str | None]] = {}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
@@ -71,26 +67,25 @@ class Horizons:
                     item.stash[SEARCH] = start
                     self._shareable |= set() if _own_fixtures(like) else {item}
 
-    def pytest_unconfigure(self) -> None:
-        self._pool.close(lambda: True)
-
     def _search(self, request: pytest.FixtureRequest, start: Case, own: dict[str, Any]) -> None:
-        # A search waits for each round, so the others start now. A worker knows only its own.
-        for item in request.session.items if self._session.state and not own else ():
-            if item in self._shareable and item not in self._started:
-                self._started[item] = self._pool.submit(partial(self._find, item, {}))
-        started = self._started.get(request.node)
+        from pytest_spatial.engine.drivers.horizon import find_horizon, find_horizons
+
+        session = self._session
+        if session.state and not own and not self._started:  # a worker knows only its own
+            items = (item for item in request.session.items if item in self._shareable)
+            self._started = find_horizons(session, {i.stash[SEARCH]: self._ids(i) for i in items})
         try:
-            error = started.result() if started else self._find(request.node, own)
+            if start in self._started:
+                error = self._started[start].result()
+            else:
+                error = find_horizon(session, start, self._ids(request.node), own)
         except Halt as halt:
             error = str(halt)
-        _fail_on(error, request, self._session)
+        _fail_on(error, request, session)
 
-    def _find(self, item: pytest.Item, own: dict[str, Any]) -> str | None:
-        from pytest_spatial.engine.drivers.horizon import find_horizon
-
+    def _ids(self, item: pytest.Item) -> Callable[[Case], str]:
         test = command_line_id(item, self._session.settings.start).partition("[horizon-")[0]
-        return find_horizon(self._session, item.stash[SEARCH], lambda c: f"{test}[{c.id}]", own)
+        return lambda case: f"{test}[{case.id}]"
 
 
 def _own_fixtures(like: pytest.Item) -> list[str]:

@@ -41,7 +41,7 @@ def start(config: pytest.Config) -> Plugin:
             session = open_session(settings, partial(_write, config))
             if settings.gate and session.state and options.is_typed(config, "baseline"):
                 _ = session.state.log.baseline  # a bad one is refused before collection
-    plugin = Plugin(session, Collector(session), Runner(session))
+    plugin = Plugin(session, Collector(session), Runner(session, config))
     parts = [plugin.collector, plugin.runner, Blanker(), Stopper(session, config, orphaned)]
     if session.state:
         parts.append(Reporter(settings, session.state))
@@ -52,10 +52,6 @@ def start(config: pytest.Config) -> Plugin:
         from pytest_spatial.plugin.status_line import StatusLine
 
         parts.append(StatusLine(session.state))
-    if settings.batch:
-        from pytest_spatial.plugin.batches import Batches
-
-        parts.append(Batches(session))
     if settings.hunt or settings.searches:
         from pytest_spatial.plugin.searches import Horizons, Hunts
 
@@ -84,7 +80,8 @@ def _settings(config: pytest.Config) -> Settings:
     narrowed = any(config.getoption(name, None) for name in _NARROWING)
     if settings.stale and (narrowed or any("::" in argument for argument in config.args)):
         raise BadInput("--spatial-stale needs the whole run: no -k, -m, --lf or case ids")
-    return replace(settings, tests=list(_tests(config, start)))
+    each = bool(worker and worker.get("spatial_each"))
+    return replace(settings, tests=list(_tests(config, start)), repeated_by_workers=each)
 
 
 def _tests(config: pytest.Config, start: Path) -> Iterator[str]:

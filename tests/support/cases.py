@@ -1,11 +1,9 @@
 """One case run without pytest, against a scripted model."""
 
-from contextlib import nullcontext
-
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.items import Item
 from pytest_spatial.core.llm import Call, as_reply
-from pytest_spatial.engine.case import phases
+from pytest_spatial.engine.case import lifecycle
 
 
 def run_case(
@@ -18,7 +16,8 @@ def run_case(
     def ask(request):
         return Call(request.messages, as_reply(model(request.messages, request.role)), request.role)
 
-    record = phases.run_case(case, case.id, lambda *_: nullcontext(ask), metrics)
+    run = lifecycle.CaseRun(case, lambda *_: lifecycle.Given(ask), metrics)
+    record = lifecycle.run_case(run, case.id)
     assert record["outcome"] != "error", record["why"]
     assert "metric_errors" not in record, record["metric_errors"]
     return record

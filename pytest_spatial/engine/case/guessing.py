@@ -1,7 +1,7 @@
 """What the best constant answer scores on a level's problems, in expectation."""
 
+import json
 import threading
-import time
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,8 @@ from pytest_spatial.core.parameters import call_by_name
 from pytest_spatial.core.statistics import best_guess
 from pytest_spatial.core.values import plain
 
-_PROBLEMS, _FEWEST, _SECONDS = 4000, 60, 0.5
+# Large problems are slow to make, so their size limits the count. Time would vary by machine.
+_PROBLEMS, _FEWEST, _CHARACTERS = 400, 40, 300_000
 _known: dict[tuple[object, object, str], float | None] = {}
 _lock = threading.Lock()
 
@@ -34,12 +35,13 @@ def expected_guess(case: Case, expected: Any, answer: Any) -> float | None:
 
 def _estimate(case: Case, answer: Any) -> float | None:
     """From problems of its own: fitted to a run's few, a guess would look better than it is."""
-    truths, deadline = [], time.thread_time() + _SECONDS
+    truths, size = [], 0
     try:
         for index in range(_PROBLEMS):
             problem = replace(case, seed="guess", trial=0, index=index).problem()
             truths.append(plain(as_score(case.benchmark.oracle(problem, answer)).expected))
-            if index >= _FEWEST and time.thread_time() > deadline:
+            size += len(json.dumps(plain(problem)))
+            if len(truths) >= _FEWEST and size > _CHARACTERS:
                 break
     except Exception:  # an oracle need not take another problem's answer
         return None

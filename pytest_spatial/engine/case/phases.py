@@ -1,41 +1,18 @@
-"""One case, from its problem to its record. Every driver uses these phases."""
+"""The phases of a case: each takes an attempt a step further."""
 
 import inspect
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
-from pytest_spatial.core.benchmark import Record, as_score
+from pytest_spatial.core.benchmark import as_score
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import describe
 from pytest_spatial.core.llm import LLM, Ask
-from pytest_spatial.core.parameters import call_by_name
+from pytest_spatial.core.parameters import call_by_name, keywords
 from pytest_spatial.engine.case.attempt import Attempt, Measures, Transcript
-from pytest_spatial.engine.case.records import record
 
-Source = Callable[[Case, Any], AbstractContextManager[Ask]]  # where a case's replies come from
 Solver = Callable[[Any, LLM], Any]
-
-
-def run_case(
-    case: Case,
-    id: str,
-    source: Source,
-    metrics: Sequence[str] = (),
-    strategy: Solver | None = None,
-    reading: str = "any",
-    llm: LLM | None = None,
-) -> Record:
-    try:
-        problem = case.problem()
-    except Exception as error:
-        return record(Attempt(case, None, failure=error), id)
-    with source(case, problem) as ask:
-        attempt = solve(case, problem, Transcript(ask, reading), strategy, llm)
-        attempt = grade(attempt)
-        attempt = measure(attempt, ask, metrics)
-    return record(attempt, id)
 
 
 def solve(
@@ -68,15 +45,19 @@ def grade(attempt: Attempt) -> Attempt:
         return replace(attempt, failure=error)
 
 
-def measure(attempt: Attempt, ask: Ask, costly: Sequence[str] = ()) -> Attempt:
-    """Runs the metrics, once. One that fails is reported, and never changes the outcome."""
-    if attempt.measures or attempt.outcome in ("error", "overflow"):
+def measure(
+    attempt: Attempt, ask: Ask, costly: Sequence[str] = (), only_calls: bool = False
+) -> Attempt:
+    """Runs the metrics. One that fails is reported, and never changes the outcome."""
+    if attempt.outcome in ("error", "overflow"):
         return attempt
     benchmark, llm = attempt.case.benchmark, Transcript(ask)
     chosen = {name: f for name, f in benchmark.costly_metrics.items() if name in costly}
     values: dict[str, Any] = {}
     errors = {}
     for name, metric in {**benchmark.metrics, **chosen}.items():
+        if only_calls and "llm" not in keywords(metric):
+            continue
         try:
             value = call_by_name(metric, **attempt.facts(), llm=llm)
             values |= value if isinstance(value, dict) else {name: value}

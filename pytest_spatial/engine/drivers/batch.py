@@ -2,19 +2,16 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import CallError, Halt
-from pytest_spatial.core.llm import Ask
 from pytest_spatial.core.text import count
-from pytest_spatial.engine.case.attempt import Transcript
-from pytest_spatial.engine.case.phases import measure, run_case, solve
+from pytest_spatial.engine.case.lifecycle import run_case
 from pytest_spatial.engine.run.session import WINDOW, Session
+from pytest_spatial.models.cassettes.cassette import Cassette
 
 if TYPE_CHECKING:
     from pytest_spatial.models.batches.batcher import Batcher
@@ -27,7 +24,7 @@ _UNSTEADY = (
 
 
 @contextlib.contextmanager
-def in_batches(session: Session, cases: Sequence[Case]) -> Iterator[None]:
+def in_batches(session: Session, cases: Iterable[Case]) -> Iterator[None]:
     """Held round the run. It first goes round until all is recorded, or the wait is over."""
     if not (batcher := session.batcher):
         yield
@@ -91,43 +88,21 @@ class _Progress:
 
     def advance(self) -> "_Progress | None":
         """Runs it as far as its recordings go. None if that is to its end."""
-        waits: list[bool] = []
-        source = partial(self._source, waits)
+        cassettes: dict[Case, Cassette] = {}
+
+        def source(case: Case, problem: Any) -> Cassette:
+            cassettes[case] = self.session.cassette(case, problem)
+            return cassettes[case]
+
         if self.session.settings.searches:
-            self._search(source)
+            from pytest_spatial.engine.drivers.horizon import follow
+
+            follow(self.session, self.case, lambda c: run_case(self.session.begin(c, source), ""))
         else:
-            self._solve(source)
-        return self if any(waits) else None
-
-    def _solve(self, source: Callable[..., Any]) -> None:
-        settings = self.session.settings
-        with contextlib.suppress(Exception):  # a generator's bug, which the run itself shows
-            problem = self.case.problem()
-            with source(self.case, problem) as ask:
-                attempt = solve(self.case, problem, Transcript(ask, settings.reading))
-                if settings.selection.metrics:
-                    measure(attempt, ask, settings.selection.metrics)
-
-    def _search(self, source: Callable[..., Any]) -> None:
-        from pytest_spatial.engine.drivers.horizon import follow
-
-        settings = self.session.settings
-
-        def run(case: Case) -> Record:
-            return run_case(case, "", source, settings.selection.metrics, reading=settings.reading)
-
-        follow(self.session, self.case, run)
-
-    @contextlib.contextmanager
-    def _source(self, waits: list[bool], case: Case, problem: Any) -> Iterator[Ask]:
-        cassette = self.session.cassette(case, problem)
-        try:
-            yield cassette.ask
-        finally:
-            cassette.close()
-            waits.append(bool(cassette.queued))
-            if cassette.queued:
-                self.is_unsteady |= self._asked.get(case.id, cassette.asked).isdisjoint(
-                    cassette.asked
-                )
-                self._asked[case.id] = cassette.queued
+            with contextlib.suppress(Exception):  # a generator's bug, which the run itself shows
+                self.session.begin(self.case, source).make_calls()
+        waiting = {case.id: each for case, each in cassettes.items() if each.queued}
+        for id, cassette in waiting.items():
+            self.is_unsteady |= self._asked.get(id, cassette.asked).isdisjoint(cassette.asked)
+            self._asked[id] = cassette.queued
+        return self if waiting else None

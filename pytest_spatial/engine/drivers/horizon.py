@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
@@ -11,17 +12,29 @@ from typing import Any
 from pytest_spatial.core.benchmark import Axis, Record
 from pytest_spatial.core.case import NO_MODEL, Case
 from pytest_spatial.core.values import plain
-from pytest_spatial.engine.case.phases import run_case
+from pytest_spatial.engine.case.lifecycle import CaseRun, run_case
 from pytest_spatial.engine.plan.estimate import recorded
+from pytest_spatial.engine.run.pool import Pool
 from pytest_spatial.engine.run.session import Session
 from pytest_spatial.engine.selection.axes import sampled
 from pytest_spatial.results.stats.curve import Curves, Fit
 from pytest_spatial.results.stats.samples import join_samples
 
 _SHORTCUT_CASES = 60
+_SIDE_BY_SIDE = 64  # searches
 
 # Gives the cases' records, or None where it could not get them all.
 Round = Callable[[Sequence[Case]], Sequence[Record] | None]
+
+
+def find_horizons(
+    session: Session, starts: Mapping[Case, Callable[[Case], str]]
+) -> dict[Case, Future[str | None]]:
+    """Side by side, since a search waits for each of its rounds."""
+    pool = Pool(min(len(starts), _SIDE_BY_SIDE), session.models.stopped)
+    found = {s: pool.submit(partial(find_horizon, session, s, name)) for s, name in starts.items()}
+    pool.close(lambda: True)
+    return found
 
 
 def find_horizon(
@@ -32,16 +45,14 @@ def find_horizon(
     `name` gives a case's id, and `own` has the user's `llm` and `strategy`.
     """
     settings, errors = session.settings, list[str]()
-    metrics, reading = settings.selection.metrics, settings.reading
-    run = partial(run_case, source=session.replies, metrics=metrics, reading=reading, **own)
+
+    def run(case: Case) -> Record:
+        return session.finish(session.begin(case), name(case), **own)
 
     def ask(cases: Sequence[Case]) -> Sequence[Record] | None:
-        works = [partial(run, case, name(case)) for case in sampled(cases, settings)]
-        records = []
+        works = [partial(run, case) for case in sampled(cases, settings)]
         # A user's fixtures may not be fit for threads.
-        for record in (work() for work in works) if own else session.pool.each(works, len(works)):
-            session.log.add(record["id"], record)
-            records.append(record)
+        records = list((w() for w in works) if own else session.pool.each(works, len(works)))
         errors.extend(record["why"] for record in records if record["outcome"] == "error")
         if len(records) < len(works):
             errors.append("the run was stopped")
@@ -124,7 +135,7 @@ def _shortcut(session: Session, cases: Sequence[Case]) -> list[list[float]]:
     doublings: dict[int, list[tuple[int, float]]] = defaultdict(list)
     for case in cases[:: math.ceil(len(cases) / _SHORTCUT_CASES) or 1]:
         guess = replace(case, model=NO_MODEL, strategy="shortcut", options={})
-        if not guess.uses_model and (record := run_case(guess, "", session.replies)):
+        if not guess.uses_model and (record := run_case(CaseRun(guess, session.cassette), "")):
             size = case.level[_axis(case).level]
             doublings[size.bit_length()] += [(size, record["score"] or 0)]
     groups = (zip(*group, strict=True) for _, group in sorted(doublings.items()))

@@ -1,7 +1,7 @@
 """`--spatial-hunt`: a search for the smallest problem that a model fails."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,9 +15,9 @@ from pytest_spatial.core.system.files import relative, write_output
 from pytest_spatial.core.text import slug
 from pytest_spatial.core.values import digest
 from pytest_spatial.data.problems import to_row
-from pytest_spatial.engine.case.attempt import Attempt, Transcript
-from pytest_spatial.engine.case.phases import grade, measure, solve
-from pytest_spatial.engine.case.records import record
+from pytest_spatial.engine.case.attempt import Transcript
+from pytest_spatial.engine.case.lifecycle import CaseRun, run_case
+from pytest_spatial.engine.case.phases import grade
 from pytest_spatial.engine.drivers.shrinking import Drawn, smallest_failure
 from pytest_spatial.engine.run.session import Session
 from pytest_spatial.engine.settings.checked import Settings
@@ -27,11 +27,20 @@ class _Spent(BaseException):
     """Not an Exception, so that no strategy catches it."""
 
 
-def search_label(case: Case, settings: Settings) -> str | None:
+def _label(case: Case, settings: Settings) -> str | None:
     """Cases with one label share one search. A solver has none unless it was asked for."""
     if not (case.uses_model or settings.selection.strategies):
         return None
     return replace(case, level={}).id.rsplit("-", 2)[0]
+
+
+def hunts(cases: Iterable[tuple[str, Case]], settings: Settings) -> dict[Case, str]:
+    """The case that each hunt starts from, and its name. Cases come with their test's name."""
+    firsts: dict[tuple[str, str], Case] = {}
+    for test, case in cases:
+        if label := _label(case, settings):
+            firsts.setdefault((test, f"hunt-{label}"), case)
+    return {case: name for (_, name), case in firsts.items()}
 
 
 def hunt(session: Session, case: Case, id: str, own: Mapping[str, Any] = {}) -> dict[str, Any]:
@@ -43,7 +52,7 @@ def hunt(session: Session, case: Case, id: str, own: Mapping[str, Any] = {}) -> 
     levels = {**benchmark.levels, **fixed, **file_levels(benchmark, settings.selection)}
     found = smallest_failure(benchmark, levels, search.fails, case.seed, settings.hunt_calls)
     result: dict[str, Any] = {
-        "id": search_label(case, settings),
+        "id": _label(case, settings),
         "benchmark": benchmark.name,
         "strategy": case.strategy,
         "tried": len(search.tried),
@@ -52,9 +61,8 @@ def hunt(session: Session, case: Case, id: str, own: Mapping[str, Any] = {}) -> 
         "error": describe(search.error) if search.error else None,
     }
     if found:
-        attempt = search.tried[digest(found.problem)]
-        with session.replies(attempt.case, attempt.problem) as ask:
-            result["case"] = record(measure(attempt, ask), id)
+        result["case"] = run_case(run := search.tried[digest(found.problem)], id)
+        session.log.replayed(run.replies.replayed - sum(c.replayed for c in run.llm.calls))
         result["row"] = to_row(benchmark, found.problem)
     session.log.hunted(result)
     return result
@@ -81,30 +89,34 @@ class _Search:
     own: Mapping[str, Any]
     calls: list[Call] = field(default_factory=list)
     error: Exception | None = None
-    tried: dict[str, Attempt] = field(default_factory=dict)
+    tried: dict[str, CaseRun] = field(default_factory=dict)
 
     def fails(self, drawn: Drawn) -> bool:
         key, spent = digest(drawn.problem), max(len(self.calls), len(self.tried))
         if key not in self.tried and not self.error and spent < self.session.settings.hunt_calls:
             try:
-                self.tried[key] = attempt = self._attempt(drawn)
+                self.tried[key] = run = self._attempt(drawn)
             except _Spent:
                 return False
-            self.error = attempt.failure if attempt.outcome == "error" else None
-        return key in self.tried and self.tried[key].outcome in MISSED
+            self.error = run.attempt.failure if run.attempt.outcome == "error" else None
+        return key in self.tried and self.tried[key].attempt.outcome in MISSED
 
-    def _attempt(self, drawn: Drawn) -> Attempt:
+    def _attempt(self, drawn: Drawn) -> CaseRun:
+        """As far as its score: only the smallest failure is measured and recorded."""
         # As a file's problem, so that the saved row replays from this recording.
-        case = replace(self.case, level=drawn.level, item=Item(drawn.problem))
+        run = self.session.begin(replace(self.case, level=drawn.level, item=Item(drawn.problem)))
 
         def capped(request: Request) -> Call:
-            if len(self.calls) + len(transcript.calls) >= self.session.settings.hunt_calls:
+            if len(self.calls) + len(run.llm.calls) >= self.session.settings.hunt_calls:
                 raise _Spent
-            return ask(request)
+            return run.replies.ask(request)
 
-        transcript = Transcript(capped, self.session.settings.reading)
+        run.llm = Transcript(capped, self.session.settings.reading)
         try:
-            with self.session.replies(case, drawn.problem) as ask:
-                return grade(solve(case, drawn.problem, transcript, **self.own))
+            run.solve(**self.own)
         finally:
-            self.calls += transcript.calls
+            run.close()
+            self.calls += run.llm.calls
+            self.session.log.replayed(run.replies.replayed)
+        run.attempt = grade(run.attempt)
+        return run

@@ -15,7 +15,8 @@ from pytest_spatial.core.llm import Call, Request, images_in, text_of
 from pytest_spatial.core.strategies import call_range, uses_model
 from pytest_spatial.core.values import plain
 from pytest_spatial.engine.case.attempt import Transcript
-from pytest_spatial.engine.case.phases import run_case, solve
+from pytest_spatial.engine.case.lifecycle import CaseRun, run_case
+from pytest_spatial.engine.case.phases import solve
 from pytest_spatial.engine.run.session import Session
 from pytest_spatial.models.cassettes.cassette import Miss
 
@@ -72,13 +73,7 @@ def recorded(session: Session, case: Case) -> Record | None:
     """The case as its cassette has it, unless that lacks a call."""
     if case.uses_model and not _has_recordings(session, case, case.problem()):
         return None
-    dry = _dry(session)
-    record = run_case(
-        case,
-        case.id,
-        lambda case, problem: contextlib.nullcontext(dry.cassette(case, problem).ask),
-        reading=session.settings.reading,
-    )
+    record = run_case(CaseRun(case, _dry(session).cassette, (), session.settings.reading), case.id)
     return None if record["outcome"] == "error" else record
 
 

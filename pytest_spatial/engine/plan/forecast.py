@@ -25,6 +25,7 @@ ASK_ABOVE_TOKENS = 10_000_000  # with no known price; $50 at the $5 that leading
 MANY_ROUNDS = 100
 _FREE = ("ollama", "hf", "python")
 _SAMPLE = 8  # cases of each row
+_EACH = "--dist each would pay for every call once on each worker; use -n, or --dist load"
 _METHOD = (
     f"Tokens are estimates: {CHARACTERS_A_TOKEN} characters a prompt token, and replies as long as "
     f"the recorded ones, or else {REPLY_TOKENS} tokens. A reasoning model may use many times that. "
@@ -41,7 +42,16 @@ _BATCH = (
 )
 
 
-def plan_lines(session: Session, cases: Sequence[Case]) -> list[str]:
+def open_run(session: Session, cases: Sequence[Case]) -> str | None:
+    """The plan, if that is all that was asked for. Else it refuses a run that would waste money."""
+    if session.settings.plan:
+        return "\n".join(_plan_lines(session, cases))
+    if not session.settings.hunt:
+        _check_spending(session, cases)
+    return None
+
+
+def _plan_lines(session: Session, cases: Sequence[Case]) -> list[str]:
     table = [["", "cases", "recorded", "live calls", "tokens", "cost"]]
     table[0] += ["rounds"] * session.settings.batch
     everything, cases = [], _foreseen(session, cases)
@@ -56,18 +66,20 @@ def plan_lines(session: Session, cases: Sequence[Case]) -> list[str]:
     return ["Plan: no call was made.", *align(table), *wrap(method), *warning]
 
 
-def check_spending(session: Session, cases: Sequence[Case]) -> bool:
-    """Refuses a run that the gate cannot use, or a costly one with no cap. Whether it will pay."""
+def _check_spending(session: Session, cases: Sequence[Case]) -> None:
+    """Refuses a run that the gate cannot use, or a costly one with no cap."""
     settings = session.settings
     if settings.gate and settings.baseline and cases:
         session.log.check_baseline([identity(c, c.problem()) for c in cases if not c.sample])
     if not settings.models or settings.record == "none":
-        return False
+        return
     cases = _foreseen(session, cases)
     rows = _grouped(cases, lambda c: (c.benchmark.name, c.model, c.strategy, str(c.options)))
     live = [e for row in rows.values() if (e := estimate(session, row, _SAMPLE)).most]
     if not live:
-        return False
+        return
+    if settings.repeated_by_workers:
+        raise BadInput(_EACH)
     adapters = {label: sender.adapter for label, sender in session.models.senders.items()}
     prices = {label: p for label, p in counted_prices(settings, adapters).items() if p.known}
     paid = [e for e in live if e.model in prices or adapters[e.model].provider not in _FREE]
@@ -91,7 +103,6 @@ def check_spending(session: Session, cases: Sequence[Case]) -> bool:
     session.log.say(f"spatial estimate: {count(len(cases), 'case')}, {line}")
     if warning := _many_rounds(session, live):
         session.log.say(warning)
-    return True
 
 
 def _foreseen(session: Session, cases: Sequence[Case]) -> Sequence[Case]:

@@ -4,14 +4,15 @@ import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import STOPPED
-from pytest_spatial.core.llm import Ask
+from pytest_spatial.engine.case.lifecycle import CaseRun, Source, run_case
 from pytest_spatial.engine.plan.limits import fit_to_descriptors, open_ledger
 from pytest_spatial.engine.run.log import LocalRunLog, RunLog
 from pytest_spatial.engine.run.pool import Pool
@@ -60,17 +61,16 @@ class Session:
         spec = self.settings.specs.get(case.model)
         return replace(case, model=spec.name if spec else case.model).cassette(problem)
 
-    @contextlib.contextmanager
-    def replies(
-        self, case: Case, problem: Any, on_live: Callable[[], None] | None = None
-    ) -> Iterator[Ask]:
-        cassette = self.cassette(case, problem)
-        cassette.on_live = on_live
-        try:
-            yield cassette.ask
-        finally:
-            cassette.close()
-            self.log.replayed(cassette.replayed)
+    def begin(self, case: Case, source: Source | None = None) -> CaseRun:
+        metrics, reading = self.settings.selection.metrics, self.settings.reading
+        return CaseRun(case, source or self.cassette, metrics, reading)
+
+    def finish(self, run: CaseRun, id: str, **own: Any) -> Record:
+        """Runs a case to its end, and enters it in the log."""
+        record = run_case(run, id, **own)
+        self.log.replayed(run.replies.replayed)
+        self.log.add(id, record)
+        return record
 
     def close(self, hurry: bool = False, give_up: Callable[[], bool] = bool) -> None:
         """No new call starts. Those in flight are paid for, so their replies are awaited."""

@@ -96,6 +96,7 @@ class Settings:
     start: Path  # the folder that paths are shown relative to
     arguments: Sequence[str]  # options that run the same cases again
     tests: Sequence[str] = ()  # and the arguments that chose their tests, under pytest
+    repeated_by_workers: bool = False  # each xdist worker runs every case
 
     @property
     def searches(self) -> bool:

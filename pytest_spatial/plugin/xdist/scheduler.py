@@ -46,9 +46,9 @@ class _FullQueues(LoadScheduling):  # type: ignore[misc]
         session = self._active()
         if not (session and session.state and session.state.log.selected):
             return 0
-        from pytest_spatial.plugin.lookahead import window
+        from pytest_spatial.engine.drivers.grid import window
 
-        return window(session, self.config) + 2
+        return window(session, bool(self.config.getoption("maxfail"))) + 2
 
     def schedule(self) -> None:
         if not self._depth or self.collection is not None:
