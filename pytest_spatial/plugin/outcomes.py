@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Generator
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import pytest
 
@@ -21,7 +21,7 @@ from pytest_spatial.results.text.explain import explain, reason
 
 HALTED = "pytest-spatial stopped the run"
 SEE_TABLE = "the run was stopped; the reason is under the table"
-_PROPERTIES = ("model", "outcome", "score")
+_PROPERTIES: Final = ("model", "outcome", "score")
 
 
 class Runner:

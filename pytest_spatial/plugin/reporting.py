@@ -15,7 +15,7 @@ from pytest_spatial.engine.settings.checked import Settings
 from pytest_spatial.plugin.collection import only_lists
 from pytest_spatial.plugin.internals import add_junit_properties
 from pytest_spatial.plugin.options import is_typed
-from pytest_spatial.results.file.format import Results, transcript
+from pytest_spatial.results.file.format import Results, expanded
 from pytest_spatial.results.text.explain import explain
 from pytest_spatial.results.text.layout import one_line
 
@@ -80,8 +80,7 @@ class Reporter:
             for case in missed:
                 name = one_line(case["id"].partition("::")[2])
                 terminalreporter.write_sep("_", name, yellow=True, bold=True)
-                whole = {**case, "transcript": transcript(case)}
-                terminalreporter.line(explain(whole, self._settings.arguments))
+                terminalreporter.line(explain(expanded(case), self._settings.arguments))
         for title, lines in sections(self._ending, self._settings, verbose):
             if title == TABLE and not was_used(self._state):
                 continue
