@@ -97,6 +97,7 @@ class Axis:
 
     `chance` is what guessing scores, and `settings` has the other levels and options of the hard
     form, one value each. `unit` is what the level counts, in the plural, such as "hops".
+    `steps(size)` is the usual number of steps in a shortest solution, where that is not the size.
     """
 
     level: str
@@ -105,6 +106,7 @@ class Axis:
     chance: float = 0.0
     settings: Mapping[str, Any] = field(default_factory=dict)
     unit: str = ""
+    steps: Callable[[int], float] | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.low, int) and isinstance(self.high, int)):
@@ -134,6 +136,7 @@ class Benchmark(Generic[P, A]):
     presets: Mapping[str, Preset | Sequence[Preset]] = field(default_factory=dict)
     roles: Sequence[str] = ()
     axis: Axis | None = None
+    other_axes: Sequence[Axis] = ()
     right_reply: Callable[..., str] | None = None
     guess: Callable[..., float | None] | None = None
 

@@ -92,7 +92,8 @@ def describe(start: Case) -> dict[str, Any]:
     axis = _axis(start)
     names = {"model": start.model, "benchmark": start.benchmark.name, "strategy": start.strategy}
     others = {name: value for name, value in start.level.items() if name != axis.level}
-    return dict(plain({**names, "options": start.options, **vars(axis), "settings": others}))
+    fields = {name: value for name, value in vars(axis).items() if name != "steps"}
+    return dict(plain({**names, "options": start.options, **fields, "settings": others}))
 
 
 def _search(session: Session, start: Case, ask: Round) -> tuple[list[Case], Fit, bool]:
