@@ -26,10 +26,12 @@ if TYPE_CHECKING:
     from pytest_spatial.core.llm import LLM as LLM
     from pytest_spatial.core.llm import Message as Message
     from pytest_spatial.core.llm import Reply as Reply
+    from pytest_spatial.core.llm import ToolCall as ToolCall
     from pytest_spatial.core.llm import together as together
     from pytest_spatial.core.parameters import Between as Between
     from pytest_spatial.core.strategies import calls as calls
     from pytest_spatial.core.strategies import traits as traits
+    from pytest_spatial.core.tools import act as act
     from pytest_spatial.engine.drivers.shrinking import problems as problems
     from pytest_spatial.engine.evaluate import evaluate as evaluate
     from pytest_spatial.engine.evaluation import load as load
@@ -55,6 +57,8 @@ _HOMES = {
     "Score": "core.benchmark",
     "Shape": "core.figures",
     "Table": "core.figures",
+    "ToolCall": "core.llm",
+    "act": "core.tools",
     "calls": "core.strategies",
     "evaluate": "engine.evaluate",
     "load": "engine.evaluation",

@@ -13,6 +13,10 @@ class NoAnswer(Exception):
     """The reply holds no single answer. It is the model's mistake and scores 0."""
 
 
+class Truncated(NoAnswer):
+    """An episode spent its turns or its context before it gave an answer."""
+
+
 class Unsolvable(ValueError):
     """The problem has no single answer. An audit reports it, and a run leaves it out."""
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from pytest_spatial.core.llm import Message, Reply
 from pytest_spatial.core.system.secret import Secret, blank
+from pytest_spatial.models.spending.usage import output_limit
 
 Body = dict[str, Any]
 PRIVATE = ("extra_headers", "extra_query")  # parameters that may hold a key, so no file has them
@@ -25,6 +26,18 @@ class Failure(Exception):
     timed_out: bool = False
 
 
+@dataclass(frozen=True)
+class Asked:
+    """What it takes of a request to read its response."""
+
+    tools: bool = False  # whether any were offered
+    limit: int | None = None  # of the reply's tokens
+
+    @classmethod
+    def of(cls, body: Body, changes: Mapping[str, Any] | None = None) -> "Asked":
+        return cls(bool(body.get("tools")), output_limit(changes or {}) or output_limit(body))
+
+
 @dataclass(eq=False)
 class Adapter(ABC):
     """A call takes four steps: `build`, `adapt`, `send` and `read`. Only `send` imports an SDK."""
@@ -37,6 +50,8 @@ class Adapter(ABC):
     api: str | None = None  # None, here and below, leaves the choice to the adapter
     stream: bool | None = None
     key_env: str | None = None
+    # In a search, the most tokens that the run's caps allow one reply. Elsewhere it is 0.
+    afforded: float = field(default=0, init=False)
 
     @property
     def name(self) -> str:
@@ -68,7 +83,7 @@ class Adapter(ABC):
         """The response body, whole also where it came as a stream. Raises Failure."""
 
     @abstractmethod
-    def read(self, response: Body) -> Reply:
+    def read(self, response: Body, asked: Asked) -> Reply:
         """Raises Failure unless the provider calls the reply finished, cut off or refused."""
 
     def learn(self, sent: Body, failure: Failure) -> None:

@@ -10,6 +10,7 @@ import pytest
 from pytest_spatial.core.errors import CallError, Halt
 from pytest_spatial.core.images import Image
 from pytest_spatial.core.llm import as_messages
+from pytest_spatial.models.adapter import Asked
 from pytest_spatial.models.calls.sender import Sender
 from pytest_spatial.models.names import adapter_for
 from pytest_spatial.models.providers.hf import batching, loading, rows
@@ -65,7 +66,7 @@ def local(folders, monkeypatch):
         def replies(prompts):
             with ThreadPoolExecutor(len(prompts)) as pool:
                 replies.sent = list(pool.map(send, prompts))
-            return [adapter.read(json.loads(sent.response)) for sent in replies.sent]
+            return [adapter.read(json.loads(sent.response), Asked()) for sent in replies.sent]
 
         replies.adapter = adapter
         return replies

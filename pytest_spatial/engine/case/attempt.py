@@ -7,7 +7,7 @@ from typing import Any
 
 from pytest_spatial.core.benchmark import Score
 from pytest_spatial.core.case import Case
-from pytest_spatial.core.errors import CallError, NoAnswer, Overflow
+from pytest_spatial.core.errors import CallError, NoAnswer, Overflow, Truncated
 from pytest_spatial.core.llm import (
     LLM,
     SUBJECT,
@@ -18,7 +18,9 @@ from pytest_spatial.core.llm import (
     Request,
     as_messages,
     as_reply,
+    with_ids,
 )
+from pytest_spatial.core.tools import FULL, offered
 from pytest_spatial.reading.tiers import EXPLICIT, Reading
 
 
@@ -44,6 +46,8 @@ class Attempt:
     def outcome(self) -> str | None:
         """None until the answer is graded."""
         last = self.calls[-1].reply.finish_reason if self.calls else "stop"
+        if isinstance(self.failure, Truncated):
+            return "truncated"
         if isinstance(self.failure, NoAnswer):
             return {"length": "truncated", "refused": "refused"}.get(last, "unparsed")
         if self.failure:
@@ -74,6 +78,7 @@ class Transcript:
         self.reading = Reading(reading == EXPLICIT)
         self.calls: list[Call] = []
         self.error: CallError | None = None
+        self._ran_tools = False  # whether the failed call held what tools gave
 
     def __call__(
         self,
@@ -83,13 +88,14 @@ class Transcript:
         temperature: float | None = None,
         **params: Any,
     ) -> Reply:
+        messages = as_messages(prompt)
         try:
-            call = self._ask(Request(as_messages(prompt), role, temperature, params))
+            call = self._ask(Request(messages, role, temperature, offered(params)))
         except CallError as error:
-            self.error = error
+            self.error, self._ran_tools = error, any(m["role"] == "tool" for m in messages)
             raise
-        reply = self._usable(call.reply)
-        self.calls.append(call)
+        reply = with_ids(self._usable(call.reply), len(messages))
+        self.calls.append(replace(call, reply=reply))
         return self.reading.of(reply)
 
     def _usable(self, value: object) -> Reply:
@@ -115,6 +121,9 @@ class Transcript:
     def added_to(self, attempt: Attempt) -> Attempt:
         """A strategy that swallows a failed call cannot turn it into a wrong answer."""
         answer, failure = attempt.answer, self.error or attempt.failure
+        episode = self._ran_tools or attempt.case.traits.get("episode")
+        if isinstance(failure, Overflow) and self.calls and episode:
+            answer, failure = None, Truncated(f"{FULL}: {failure}")
         if not failure and answer is not None and (failure := self.reading.objection(answer)):
             answer = None
         read = None if answer is None else self.reading.tier(answer)

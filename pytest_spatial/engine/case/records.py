@@ -8,7 +8,7 @@ from pytest_spatial.core.benchmark import MISSED, SCORED, Planned, Record, Score
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import NoAnswer, describe
 from pytest_spatial.core.figures import Picture, plain_picture
-from pytest_spatial.core.llm import Call, Message
+from pytest_spatial.core.llm import Call, Message, without_turn
 from pytest_spatial.core.parameters import call_by_name
 from pytest_spatial.core.text import shorten
 from pytest_spatial.core.values import digest, plain
@@ -22,7 +22,7 @@ def record(attempt: Attempt, id: str) -> Record:
     score, measures = _final_score(attempt), attempt.measures or Measures({}, {}, ())
     metrics, errors = {**score.metrics, **measures.values}, dict(measures.errors)
     refusal = calls[-1].reply.refusal if outcome == "refused" and calls else ""
-    why = "; ".join(filter(None, [score.why, refusal, metrics.pop("why", "")]))
+    why = "; ".join(filter(None, [_unrun(attempt) or score.why, refusal, metrics.pop("why", "")]))
     problem = plain(attempt.problem)
     fields = {
         "id": id,
@@ -89,14 +89,24 @@ def _final_score(attempt: Attempt) -> Score:
     return Score(0, truth.expected, describe(attempt.failure), truth.metrics)
 
 
+def _unrun(attempt: Attempt) -> str:
+    """Why there is no answer, where the model waits for a tool."""
+    calls = attempt.calls[-1].reply.tool_calls if attempt.calls else ()
+    blank = attempt.outcome == "wrong" and plain(attempt.answer) == ""
+    if not (calls and (blank or attempt.outcome == "unparsed")):
+        return ""
+    names = ", ".join(dict.fromkeys(call.name or "a tool" for call in calls))
+    return f"the reply calls {shorten(names)}, which nobody ran"
+
+
 def _message(message: Message) -> Any:
     if isinstance(message["content"], str):
-        return message
+        return without_turn(message)
     parts = [
         part if isinstance(part, str) else {"image": part.digest, "png": part.base64}
         for part in message["content"]
     ]
-    return {**message, "content": parts}
+    return without_turn(message) | {"content": parts}
 
 
 def _entry(call: Call) -> dict[str, Any]:
@@ -107,4 +117,6 @@ def _entry(call: Call) -> dict[str, Any]:
         "reply": reply.text,
         "finish_reason": reply.finish_reason,
     }
-    return {**entry, "thinking": reply.thinking} if reply.thinking else entry
+    tool_calls = [plain(c) | ({"broken": c.broken} if c.broken else {}) for c in reply.tool_calls]
+    optional = {"thinking": reply.thinking, "tool_calls": tool_calls, "max_tokens": call.limit}
+    return entry | {name: value for name, value in optional.items() if value}

@@ -73,7 +73,7 @@ def _read(api: BatchApi, item: Item, outcome: Outcome) -> tuple[Collected, Recor
         response = adapter.scrub(json.dumps(outcome))
         usage = replace(usage_of(outcome), tier=BATCH)
         try:
-            check_reply(adapter, outcome, response)
+            check_reply(adapter, outcome, response, item.shape)
             return Collected(item, usage), item.recording | {"response": response}
         except Failure as unfinished:
             outcome = unfinished

@@ -8,9 +8,10 @@ import time
 from dataclasses import dataclass, field
 
 from pytest_spatial.core.errors import STOPPED, CallError, Halt, Overflow
+from pytest_spatial.core.llm import Reply
 from pytest_spatial.core.text import shorten
 from pytest_spatial.core.values import digest
-from pytest_spatial.models.adapter import Adapter, Body, Failure, private, public, without
+from pytest_spatial.models.adapter import Adapter, Asked, Body, Failure, private, public, without
 from pytest_spatial.models.calls.faults import (
     LONGEST_RETRY_AFTER,
     REJECTED,
@@ -141,7 +142,7 @@ class Sender:
                     seconds, charge.billed = time.perf_counter() - start, True
                     if parsed := _parsed(response):
                         charge.usage = usage_of(parsed)
-                    check_reply(self.adapter, parsed, response)
+                    check_reply(self.adapter, parsed, response, sent)
                     return Sent(response, round(seconds, 3), differences(public(body), sent))
                 except Failure as error:
                     tries.fault = classify(error, sent)
@@ -235,9 +236,9 @@ def _parsed(response: str) -> Body:
     return parsed if isinstance(parsed, dict) else {}
 
 
-def check_reply(adapter: Adapter, parsed: Body, response: str) -> None:
+def check_reply(adapter: Adapter, parsed: Body, response: str, sent: Body) -> Reply:
     try:
-        adapter.read(parsed)
+        return adapter.read(parsed, Asked.of(sent))
     except (ValueError, LookupError, TypeError, AttributeError):
         raise Failure(200, f"no reply in the response: {error_message(response)}") from None
 

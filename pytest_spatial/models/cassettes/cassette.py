@@ -11,7 +11,7 @@ from typing import Any, Literal, Protocol
 
 from pytest_spatial.core.errors import IN_A_BATCH, CallError, Halt, Overflow, Pending
 from pytest_spatial.core.llm import SUBJECT, Call, Message, Reply, Request, images_in, text_of
-from pytest_spatial.models.adapter import Adapter, Body, Failure, private, public
+from pytest_spatial.models.adapter import Adapter, Asked, Body, Failure, private, public
 from pytest_spatial.models.calls.sender import CutOff, Filtered, Sender
 from pytest_spatial.models.cassettes import provenance
 from pytest_spatial.models.cassettes.store import Recording, Store, canonical, identity
@@ -150,7 +150,7 @@ class Cassette:
         matches = [] if mode == "off" else self._matches(adapter.url, request, repeat)
         self._used |= mode in ("new", "all")
         recording, endpoint = self._choose(matches, adapter, spec, mode)
-        found = self._read(adapter, recording) if recording else None
+        found = self._read(adapter, recording, body) if recording else None
         replayed = isinstance(found, Reply | Overflow)
         if recording and replayed:
             self._count_replay(recording, matches, spec, mode)
@@ -160,14 +160,15 @@ class Cassette:
             for image in images_in(messages) if mode != "off" else ():
                 models.store.keep_image(image.digest, image.base64)
             recording = self._obtain(spec, role, body, request, repeat, keep=mode != "off")
-            found = self._read(adapter, recording)
+            found = self._read(adapter, recording, body)
         if models.tracks_use and mode != "off" and not models.dry:
             models.store.mark_used(self._name, [identity(recording)])
         if not isinstance(found, Reply):
             raise found if isinstance(found, Overflow) else CallError(found)
         if not models.dry:
             self._observe(recording, spec, endpoint)
-        return Call(messages, found, role, recording["seconds"], replayed), recording
+        limit = Asked.of(body, recording.get("changes")).limit if adapter.afforded else None
+        return Call(messages, found, role, recording["seconds"], replayed, limit), recording
 
     def _choose(
         self, matches: Sequence[Recording], adapter: Adapter, spec: ModelSpec, mode: Mode
@@ -281,12 +282,12 @@ class Cassette:
                 models.store.append(self._name, recording, first)
         return recording
 
-    def _read(self, adapter: Adapter, recording: Recording) -> Reply | Overflow | str:
+    def _read(self, adapter: Adapter, recording: Recording, body: Body) -> Reply | Overflow | str:
         """A text says why the recording is not to be scored. Older cassettes hold outages."""
         try:
             response, status = json.loads(recording["response"]), recording["status"]
             if status == 200:
-                return adapter.read(response)
+                return adapter.read(response, Asked.of(body, recording.get("changes")))
             if status == _OVERFLOW:
                 return Overflow(response["declined"])
             if status == _CUT_OFF:
@@ -307,8 +308,11 @@ def declined(recording: Recording, error: CallError) -> Recording:
 def _joined(calls: Sequence[Call]) -> Call:
     if len(calls) == 1:
         return calls[0]
+    turns = [call.reply.turn for call in calls if call.reply.turn]
     reply = replace(
         calls[-1].reply,
+        tool_calls=[each for call in calls for each in call.reply.tool_calls],
+        turn=turns[0] | {"blocks": [b for t in turns for b in t["blocks"]]} if turns else None,
         text="".join(call.reply.text for call in calls),
         thinking="".join(call.reply.thinking for call in calls),
         prompt_tokens=sum(call.reply.prompt_tokens for call in calls),

@@ -4,8 +4,8 @@ import dataclasses
 import json
 from collections.abc import Sequence
 
-from pytest_spatial.core.llm import Message, Reply, text_of
-from pytest_spatial.models.adapter import Adapter, Body
+from pytest_spatial.core.llm import Message, Reply, ToolCall, text_of, without_turn
+from pytest_spatial.models.adapter import Adapter, Asked, Body, without
 
 
 class LocalAdapter(Adapter):
@@ -14,14 +14,16 @@ class LocalAdapter(Adapter):
         return f"{self.provider}://local/generate"
 
     def build(self, messages: Sequence[Message], params: Body) -> Body:
-        return {"model": self.model, "messages": list(messages), **params}
+        return {"model": self.model, "messages": [*map(without_turn, messages)], **params}
 
-    def read(self, response: Body) -> Reply:
-        return Reply(**response)
+    def read(self, response: Body, asked: Asked) -> Reply:
+        calls = [ToolCall(**call) for call in response.get("tool_calls", ())]
+        return Reply(**response | {"tool_calls": calls})
 
 
 def response_body(reply: Reply) -> str:
-    return json.dumps(dataclasses.asdict(reply))
+    unused = ["turn"] if reply.tool_calls else ["turn", "tool_calls"]
+    return json.dumps(without(dataclasses.asdict(reply), *unused))
 
 
 def as_text(messages: Sequence[Message]) -> str:
@@ -30,4 +32,4 @@ def as_text(messages: Sequence[Message]) -> str:
 
 
 def params_of(body: Body) -> Body:
-    return {name: value for name, value in body.items() if name not in ("model", "messages")}
+    return without(body, "model", "messages")

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import sys
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -36,6 +36,11 @@ class PythonCallable(LocalAdapter):
 
     def endpoint(self) -> str | None:
         return self._source_hash
+
+    def notes(self, body: Body, changes: Body, response: Body) -> Iterator[str]:
+        takes = takes_any_keyword(self.function) or "tools" in keywords(self.function, skip=1)
+        if body.get("tools") and not takes:
+            yield "was offered tools, but has no parameter named `tools`, so it never saw them."
 
     def send(self, body: Body) -> str:
         function, messages = self.function, body["messages"]

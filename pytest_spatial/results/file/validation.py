@@ -57,9 +57,16 @@ class _Spent(_Open):
     completion_tokens: Count
 
 
+class _Function(_Open):
+    name: str
+    arguments: Any
+
+
 class _Message(_Open):
     role: str
     content: Text
+    tool_calls: NotRequired[list[Settings]]
+    tool_call_id: NotRequired[str]
 
 
 class _Call(_Open):
@@ -68,6 +75,8 @@ class _Call(_Open):
     reply: Text
     finish_reason: NotRequired[str]
     thinking: NotRequired[Text]
+    tool_calls: NotRequired[list[_Function]]
+    max_tokens: NotRequired[Count]
 
 
 class _Shape(_Open):

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from pytest_spatial.core.errors import Halt
 from pytest_spatial.core.llm import Message, Reply, text_of
-from pytest_spatial.models.adapter import Body, Failure, without
+from pytest_spatial.models.adapter import Asked, Body, Failure, without
 from pytest_spatial.models.calls.faults import REJECTED, Fault, classify
 from pytest_spatial.models.providers.anthropic import prompt_cache, wire
 from pytest_spatial.models.providers.hosted import (
@@ -155,7 +155,7 @@ class Messages(HostedAdapter):
             body = prompt_cache.marked(without(body, _MARK), body[_MARK])
         return post_with(anthropic, client, "/v1/messages", body, extras, _assembled)
 
-    def read(self, response: Body) -> Reply:
+    def read(self, response: Body, asked: Asked) -> Reply:
         blocks, details = response["content"], response.get("stop_details") or {}
         return finished(
             response,

@@ -8,7 +8,7 @@ from typing import Any
 
 from pytest_spatial.core.errors import Halt
 from pytest_spatial.core.llm import Message, Reply, text_of
-from pytest_spatial.models.adapter import Body, Failure, without
+from pytest_spatial.models.adapter import Asked, Body, Failure, without
 from pytest_spatial.models.providers.google import wire
 from pytest_spatial.models.providers.hosted import Extras, HostedAdapter, finished
 from pytest_spatial.models.spending.usage import output_limit
@@ -125,7 +125,7 @@ class GenerateContent(HostedAdapter):
         response = client.models.generate_content(**request, config=config)
         return str(response.sdk_http_response.body)
 
-    def read(self, response: Body) -> Reply:
+    def read(self, response: Body, asked: Asked) -> Reply:
         if blocked := (response.get("promptFeedback") or {}).get("blockReason"):
             return finished(response, "refused", "", "", str(blocked))
         candidate = response["candidates"][0]

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from pytest_spatial.core.errors import Halt
 from pytest_spatial.core.llm import FINISH_REASONS, Message, Reply, images_in
-from pytest_spatial.models.adapter import Body, Failure, without
+from pytest_spatial.models.adapter import Asked, Body, Failure, without
 from pytest_spatial.models.calls.faults import REJECTED, error_message, refuses
 from pytest_spatial.models.calls.parts import takes_no_images
 from pytest_spatial.models.providers.hosted import Extras, HostedAdapter, finished, post_with
@@ -136,7 +136,7 @@ class OpenAI(HostedAdapter):
         assemble = responses.assemble if "input" in body else chat.assemble
         return post_with(openai, client, path_of(body), body, extras, assemble)
 
-    def read(self, response: Body) -> Reply:
+    def read(self, response: Body, asked: Asked) -> Reply:
         if "choices" not in response and "output" in response:
             return responses.read(response)
         choice = response["choices"][0]
@@ -162,7 +162,11 @@ class OpenAI(HostedAdapter):
         if "finish_reason" not in (response.get("choices") or [{"finish_reason": None}])[0]:
             yield "gives no finish reason, so a reply that was cut off is scored as a whole one."
         sampled = "temperature" in body and "temperature" not in changes
-        if self.provider == "deepseek" and sampled and self.read(response).thinking:
+        if (
+            self.provider == "deepseek"
+            and sampled
+            and self.read(response, Asked(tools=True)).thinking
+        ):
             yield "ignores the temperature while it thinks, so the temperature had no effect."
         # OpenAI rejects an effort that it cannot give. Other servers may pass over it.
         effort, own = body.get("reasoning_effort", "none"), _OPENAI_OWN.match(self.model)
@@ -174,7 +178,7 @@ class OpenAI(HostedAdapter):
 
     def _reasoned(self, response: Body) -> bool:
         counted = re.search(r'"reasoning_tokens": "?[1-9]', json.dumps(response.get("usage")))
-        return bool(counted or self.read(response).thinking)
+        return bool(counted or self.read(response, Asked(tools=True)).thinking)
 
 
 def path_of(body: Body) -> str:
