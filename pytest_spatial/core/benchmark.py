@@ -53,6 +53,8 @@ class Record(Planned):
     calls: int
     prompt_tokens: int
     completion_tokens: int
+    reasoning_tokens: NotRequired[int]
+    dollars: NotRequired[float]
     seconds: float
     transcript: list[dict[str, Any]]
     picture: NotRequired[dict[str, Any]]

@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.case import Case
@@ -14,6 +14,7 @@ from pytest_spatial.engine.case.attempt import Attempt, Transcript
 from pytest_spatial.engine.case.phases import Solver, grade, measure, solve
 from pytest_spatial.engine.case.records import record
 from pytest_spatial.models.cassettes.cassette import Cassette
+from pytest_spatial.models.spending.bill import Line, total
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Given:
     replayed: int = 0
     went_live: bool = False
     on_live: Callable[[], None] | None = None
+    bill: Sequence[Line] = ()
 
     def close(self) -> None:
         pass
@@ -41,12 +43,13 @@ def run_case(run: "CaseRun", id: str, **own: Any) -> Record:
         if not run.attempt.outcome:
             run.solve(**own)
             run.attempt = grade(run.attempt)
-        return record(measure(run.attempt, run.ask_once, run.metrics), id)
+        made = record(measure(run.attempt, run.ask_once, run.metrics), id)
     except Exception as error:  # in a user's generator, `guess`, or an answer's repr
         kept = run.attempt if run.is_open else Attempt(run.case, None)
-        return record(Attempt(run.case, kept.problem, failure=error, calls=kept.calls), id)
+        made = record(Attempt(run.case, kept.problem, failure=error, calls=kept.calls), id)
     finally:
         run.close()
+    return cast(Record, made | total(run.replies.bill))
 
 
 class CaseRun:

@@ -13,7 +13,7 @@ from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import STOPPED
 from pytest_spatial.engine.case.lifecycle import CaseRun, Source, run_case
-from pytest_spatial.engine.plan.limits import fit_to_descriptors, open_ledger
+from pytest_spatial.engine.plan.limits import counted_prices, fit_to_descriptors, open_ledger
 from pytest_spatial.engine.run.log import LocalRunLog, RunLog
 from pytest_spatial.engine.run.pool import Pool
 from pytest_spatial.engine.settings.checked import Settings
@@ -115,8 +115,9 @@ def join_session(
 ) -> Session:
     if not state:  # a worker, whose host may have a limit of its own
         settings, _ = fit_to_descriptors(settings)
+    adapters = _adapters(settings)
     models = Models(
-        {name: Sender(adapter, stopped) for name, adapter in _adapters(settings).items()},
+        {name: Sender(adapter, stopped) for name, adapter in adapters.items()},
         settings.roles,
         settings.record,
         store,
@@ -127,6 +128,7 @@ def join_session(
         tracks_use=bool(settings.stale),
         specs=settings.specs,
         observed=cache(log.observed),
+        prices=counted_prices(settings, adapters),
     )
     return Session(settings, models, log, Pool(settings.concurrency, stopped), state)
 

@@ -16,8 +16,11 @@ from pytest_spatial.models.calls.sender import CutOff, Filtered, Sender
 from pytest_spatial.models.cassettes import provenance
 from pytest_spatial.models.cassettes.store import Recording, Store, canonical, identity
 from pytest_spatial.models.spec import ModelSpec
+from pytest_spatial.models.spending.bill import Line, line_for
 from pytest_spatial.models.spending.ledger import Ledger
 from pytest_spatial.models.spending.meter import CallMeter
+from pytest_spatial.models.spending.prices import Price
+from pytest_spatial.models.spending.usage import requested_tier
 
 Mode = Literal["new", "none", "all", "off"]
 
@@ -66,6 +69,7 @@ class Models:
     # Takes a label, the name that answered, and whether other weights made the reply.
     observed: Callable[[str, str | None, bool], None] = lambda *facts: None
     queue: Queue | None = None
+    prices: Mapping[str, Price] = field(default_factory=dict)  # by label
 
     def mode_of(self, adapter: Adapter) -> Mode:
         return self.mode or ("off" if adapter.provider == "python" else "new")
@@ -86,6 +90,7 @@ class Cassette:
         self._pending: Pending | None = None
         self.queued: set[int] = set()  # hashes of the calls that wait in a batch
         self.replayed = 0
+        self.bill: list[Line] = []
         self.on_live: Callable[[], None] | None = None  # called before the first live call
 
     @property
@@ -163,6 +168,7 @@ class Cassette:
             found = self._read(adapter, recording, body)
         if models.tracks_use and mode != "off" and not models.dry:
             models.store.mark_used(self._name, [identity(recording)])
+        self.bill.append(line_for(recording, requested_tier(body), models.prices.get(spec.label)))
         if not isinstance(found, Reply):
             raise found if isinstance(found, Overflow) else CallError(found)
         if not models.dry:

@@ -62,6 +62,15 @@ def usage_of(response: Mapping[str, Any]) -> Usage:
     return Usage(prompt, completion, read, written, tier, kept_longer)
 
 
+def reasoning_of(response: Mapping[str, Any]) -> int | None:
+    """The tokens of thought among the completion's, where the response counts them."""
+    usage = _part(response, "usage") or _part(response, "usageMetadata")
+    outputs = _part(usage, "completion_tokens_details") or _part(usage, "output_tokens_details")
+    counts = {**usage, **outputs}
+    names = ("reasoning_tokens", "thinking_tokens", "thoughtsTokenCount")
+    return next((_count(counts, name) for name in names if counts.get(name) is not None), None)
+
+
 def output_limit(body: Mapping[str, Any]) -> int | None:
     """The most tokens that a request lets one reply have, if it says."""
     settings = _part(body, "generationConfig") or body

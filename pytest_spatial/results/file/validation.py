@@ -116,6 +116,8 @@ class _Case(_Named, _Spent):
     metrics: Settings
     metric_errors: NotRequired[dict[str, str]]
     calls: Count
+    reasoning_tokens: NotRequired[Count]
+    dollars: NotRequired[Annotated[float, Field(ge=0)]]
     seconds: float
     samples: NotRequired[list[_Sample]]
     transcript: NotRequired[list[_Call]]

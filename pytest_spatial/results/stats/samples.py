@@ -54,6 +54,11 @@ def _joined(id: str, samples: list[Record]) -> Record:
         "samples": [{name: s[name] for name in ("outcome", "score", "answer")} for s in samples],
         "transcript": [{**c, "sample": s["sample"]} for s in samples for c in s["transcript"]],
     }
+    case.pop("dollars", None)
+    if all("dollars" in sample for sample in samples):
+        case["dollars"] = round(sum(sample["dollars"] for sample in samples), 9)
+    if thoughts := [s["reasoning_tokens"] for s in samples if "reasoning_tokens" in s]:
+        case["reasoning_tokens"] = sum(thoughts)
     if shown["score"] is None:
         return case
     score, n = fmean(map(score_of, samples)), len(samples)
