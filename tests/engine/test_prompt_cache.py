@@ -12,7 +12,7 @@ from pytest_spatial import Image, evaluate
 from pytest_spatial.benchmarks.shared.prompting import few_shot
 from pytest_spatial.models.calls import sender
 from pytest_spatial.models.names import adapter_for
-from pytest_spatial.models.providers.anthropic import prompt_cache
+from pytest_spatial.models.providers import prompt_cache
 from tests.support.server import Raw, error, stream, wire
 
 CLAUDE = "claude-opus-5-5"

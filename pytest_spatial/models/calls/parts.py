@@ -68,13 +68,27 @@ def template_messages(messages: Iterable[Message]) -> list[Part]:
             for part in ([content] if isinstance(content, str) else content)
         ]
 
-    return [{"role": m["role"], "content": parts(m["content"])} for m in messages]
+    return [{**m, "content": parts(m["content"])} for m in messages]
 
 
-def typed_messages(messages: Iterable[Message], picture: Callable[[Image], Part]) -> list[Part]:
-    def parts(content: Content) -> str | list[Part]:
-        if isinstance(content, str):
-            return content
-        return [{"type": "text", "text": p} if isinstance(p, str) else picture(p) for p in content]
+def typed(content: Content, picture: Callable[[Image], Part]) -> str | list[Part]:
+    """A message's content as OpenAI and Anthropic take it."""
+    if isinstance(content, str):
+        return content
+    return [{"type": "text", "text": p} if isinstance(p, str) else picture(p) for p in content]
 
-    return [{"role": m["role"], "content": parts(m["content"])} for m in messages]
+
+def own_blocks(message: Message, wire: str) -> list[Part]:
+    """The turn as the provider gave it, if it came over this wire."""
+    turn = message.get("turn")
+    return turn["blocks"] if turn and turn["wire"] == wire else []
+
+
+def ends_with_results(body: Part) -> bool:
+    """Whether a built body hands the model what its tools gave."""
+    last = (body.get("messages") or body.get("contents") or [{}])[-1]
+    parts = last.get("parts") or last.get("content")
+    return last.get("role") == "tool" or any(
+        isinstance(part, dict) and ("tool_use_id" in part or "functionResponse" in part)
+        for part in (parts if isinstance(parts, list) else ())
+    )

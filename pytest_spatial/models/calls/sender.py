@@ -20,7 +20,12 @@ from pytest_spatial.models.calls.faults import (
     error_message,
     refuses,
 )
-from pytest_spatial.models.calls.parts import inlined, refuses_images, takes_no_images
+from pytest_spatial.models.calls.parts import (
+    ends_with_results,
+    inlined,
+    refuses_images,
+    takes_no_images,
+)
 from pytest_spatial.models.cassettes.store import canonical
 from pytest_spatial.models.spending.usage import Meter, unmetered, usage_of
 
@@ -195,6 +200,8 @@ class Sender:
         name, told, fault = self.adapter.name, said(failure), tries.fault
         if fault in (Fault.FILTERED, Fault.CUT_OFF):
             self._answered()
+        if fault is Fault.NO_ROOM and ends_with_results(body):  # the episode has filled the context
+            fault = Fault.OVERFLOW
         if outcome := outcome_of(name, failure, fault):
             return outcome
         if failure.unreachable and self._answered_at < tries.began:

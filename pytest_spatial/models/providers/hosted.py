@@ -12,10 +12,14 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from pytest_spatial.core.errors import BadInput, CallError, Halt
-from pytest_spatial.core.llm import FINISH_REASONS, Reply
+from pytest_spatial.core.llm import (
+    Reply,
+    ToolCall,
+    meaning_of,
+)
 from pytest_spatial.core.system.secret import HIDDEN, Secret, blank, is_distinctive, spellings
 from pytest_spatial.core.values import digest
-from pytest_spatial.models.adapter import Adapter, Body, Failure, private, public, without
+from pytest_spatial.models.adapter import Adapter, Asked, Body, Failure, private, public, without
 from pytest_spatial.models.calls import credentials
 from pytest_spatial.models.calls.faults import (
     connection_failure,
@@ -23,12 +27,14 @@ from pytest_spatial.models.calls.faults import (
     http_failure,
     refuses,
 )
+from pytest_spatial.models.providers.prompt_cache import SharedPrefixes, watched
 from pytest_spatial.models.providers.streams import NOT_A_STREAM
 from pytest_spatial.models.spending.usage import output_limit, usage_of
 
 TOKENS_A_SECOND = 128_000 / 3600  # a slow reply, as Anthropic's SDK reckons it
 SAMPLING = ("temperature", "top_p", "top_k")
 _SLOW, _NO_STREAM = "slow", "no stream"
+_BOTCHED = ("malformed_function_call", "unexpected_tool_call", "too_many_tool_calls")
 
 Extras = Mapping[str, dict[str, str]]  # extra_headers and extra_query
 
@@ -48,6 +54,7 @@ class HostedAdapter(Adapter):
     _learnt: set[str] = field(default_factory=set, init=False, repr=False)
     _clients: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
+    _prefixes: SharedPrefixes = field(default_factory=SharedPrefixes, init=False, repr=False)
 
     apis: ClassVar[Sequence[str]] = ("chat",)
 
@@ -150,19 +157,19 @@ class HostedAdapter(Adapter):
 
     def is_slow(self, body: Body) -> bool:
         """Whether the whole reply may take longer than the timeout."""
-        return (output_limit(body) or 0) > TOKENS_A_SECOND * self.timeout
+        return _SLOW in self._learnt or (output_limit(body) or 0) > TOKENS_A_SECOND * self.timeout
 
     def can_stream(self) -> bool:
         return _NO_STREAM not in self._learnt
 
     def streamed(self, body: Body) -> Body:
-        unasked = (_SLOW in self._learnt or self.is_slow(body)) and self.can_stream()
+        unasked = self.is_slow(body) and self.can_stream()
         return (
             body | {"stream": True} if (unasked if self.stream is None else self.stream) else body
         )
 
     def learn(self, sent: Body, failure: Failure) -> None:
-        if failure.timed_out and not sent.get("stream"):
+        if failure.timed_out or failure.status in (504, 524):  # the server's own timeout
             self._learnt.add(_SLOW)
         if sent.get("stream") and self.cannot_stream(failure):
             self._learnt.add(_NO_STREAM)
@@ -256,15 +263,23 @@ class HostedAdapter(Adapter):
         return extras
 
 
-def finished(response: Body, reason: object, text: str, thinking: str, refusal: str = "") -> Reply:
-    """Raises Failure for a reply that is not to be scored, as for a word that we do not know."""
-    meaning = FINISH_REASONS.get(str(reason).lower(), "error")
-    if meaning == "error":
+def finished(response: Body, asked: Asked, reason: object, said: Reply) -> Reply:
+    """`said` with its ending and its counts. Raises Failure where it is not to be scored."""
+    meaning, calls = meaning_of(reason), said.tool_calls
+    if asked.tools and str(reason).lower() in _BOTCHED:  # the model's mistake, and no outage
+        meaning, calls = "stop", calls or [ToolCall("", broken=str(reason))]
+    if meaning is None or meaning == "error":
         how = f"the finish reason {reason}" if reason else "no finish reason"
-        raise Failure(200, f"the reply ended with {how}{'' if text else ', and has no text'}")
+        raise Failure(200, f"the reply ended with {how}{'' if said.text else ', and has no text'}")
     usage = usage_of(response)
-    detail = refusal if meaning == "refused" else ""
-    return Reply(text, meaning, usage.prompt, usage.completion, thinking, detail)
+    return replace(
+        said,
+        finish_reason=meaning,
+        prompt_tokens=usage.prompt,
+        completion_tokens=usage.completion,
+        refusal=said.refusal if meaning == "refused" else "",
+        tool_calls=calls,
+    )
 
 
 def post_with(
@@ -285,7 +300,7 @@ def post_with(
         if "json" in stream.response.headers.get("content-type", ""):  # it ignored the wish
             stream.response.read()
             return str(stream.response.text)
-        return json.dumps(assemble(stream))
+        return json.dumps(assemble(watched(stream)))
 
 
 def _as_failure(error: Any) -> Failure | None:

@@ -4,23 +4,25 @@ import contextlib
 import os
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
 from pytest_spatial.core.errors import Halt
 from pytest_spatial.core.llm import Message, Reply, text_of
+from pytest_spatial.core.tools import Schemas
 from pytest_spatial.models.adapter import Asked, Body, Failure, without
 from pytest_spatial.models.calls.faults import REJECTED, Fault, classify
-from pytest_spatial.models.providers.anthropic import prompt_cache, wire
+from pytest_spatial.models.calls.parts import ends_with_results
+from pytest_spatial.models.providers import prompt_cache
+from pytest_spatial.models.providers.anthropic import wire
 from pytest_spatial.models.providers.hosted import (
     SAMPLING,
     Extras,
     HostedAdapter,
-    finished,
     post_with,
 )
+from pytest_spatial.models.providers.prompt_cache import MARK
 
 _PUBLIC = "https://api.anthropic.com"
 # The API requires a limit. Cassettes match on the first; a model that thinks is sent the second.
@@ -29,17 +31,12 @@ _BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16_384}
 _VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d\d?)(?:[-.](\d))?(?!\d)")
 # The first models with adaptive thinking, with no sampling parameters, and that think unasked.
 _ADAPTIVE, _UNSAMPLED, _THINKS = (4, 6), (4, 7), (5, 0)
-_MARK = "cache_mark"  # in an outgoing body, the number of turns that `post` marks for the cache
+_EPHEMERAL = {"cache_control": {"type": "ephemeral"}}
 _CAP = "max_tokens="  # starts a lesson: the most tokens that the model gives
 _REFUSES_MARK = re.compile(r"cach(e|ing)|content\b.{0,60}\bstring", re.I | re.S)
 
 
-@dataclass(eq=False)
 class Messages(HostedAdapter):
-    _prefixes: prompt_cache.SharedPrefixes = field(
-        default_factory=prompt_cache.SharedPrefixes, init=False, repr=False
-    )
-
     sampling_version = "2023-06-01"  # the last version of the API that takes a temperature
     url = f"{_PUBLIC}/v1/messages"
     key_variables: ClassVar[Sequence[str]] = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
@@ -57,13 +54,15 @@ class Messages(HostedAdapter):
         return address.rstrip("/").removesuffix("/v1")
 
     def build(self, messages: Sequence[Message], params: Body) -> Body:
-        turns = wire.anthropic_messages(m for m in messages if m["role"] != "system")
+        turns = wire.turns(messages)
         body = {"model": self.model, "messages": turns, "max_tokens": MAX_TOKENS, **params}
         if system := "\n\n".join(text_of(m["content"]) for m in messages if m["role"] == "system"):
             body["system"] = system
         if "reasoning_effort" in body:
             effort = body.pop("reasoning_effort")
             body["output_config"] = {"effort": effort, **body.get("output_config", {})}
+        if isinstance(tools := body.get("tools"), Schemas):
+            body["tools"] = wire.tools(tools)
         if "stop" in body:
             body["stop_sequences"] = body.pop("stop")
         return body
@@ -75,11 +74,13 @@ class Messages(HostedAdapter):
     def sharing(self, body: Body, stopped: threading.Event) -> Iterator[Body]:
         # A user's own cache_control, null too, takes the place of the mark.
         own = "cache_control" in {**self.params, **body, **self.extra_body(body)}
-        if own or _MARK in self._learnt:
+        if own or MARK in self._learnt:
             yield {}
-            return
-        with self._prefixes.use(body, self._shortest_cached(), stopped) as turns:
-            yield {} if turns is None else {_MARK: turns}
+        elif ends_with_results(body):  # the next turn of an episode reads all of this one
+            yield {MARK: len(body["messages"])}
+        else:
+            with self._prefixes.use(body, self._shortest_cached(), stopped) as turns:
+                yield {} if turns is None else {MARK: turns}
 
     def _shortest_cached(self) -> int:
         """In tokens."""
@@ -88,7 +89,7 @@ class Messages(HostedAdapter):
         return 512 if self._since((5, 0)) else 1024
 
     def adapt(self, body: Body) -> Body:
-        body = without(body, _MARK) if _MARK in self._learnt else body
+        body = without(body, MARK) if MARK in self._learnt else body
         body = self._with_thinking(self.sampled(self.merged(body)))
         thinking = body.get("thinking", {}).get("type")
         if thinking != "disabled" and (thinking or self._since(_THINKS)):
@@ -126,9 +127,9 @@ class Messages(HostedAdapter):
 
     def learn(self, sent: Body, failure: Failure) -> None:
         super().learn(sent, failure)
-        declined = _MARK in sent and failure.status in (*REJECTED, 403)
+        declined = MARK in sent and failure.status in (*REJECTED, 403)
         if declined and _REFUSES_MARK.search(failure.message):
-            self._learnt.add(_MARK)
+            self._learnt.add(MARK)
         cap = re.search(r"max_tokens: \d+ > (\d+)", failure.message)
         raised = sent["max_tokens"] == THINKING_TOKENS and "max_tokens" not in self.params
         if cap or (raised and classify(failure, sent) in (Fault.LIMIT, Fault.NO_ROOM)):
@@ -151,19 +152,12 @@ class Messages(HostedAdapter):
         if self.provider == "anthropic" and "anthropic_version" in body:  # the clouds read it there
             extras = with_version_header(extras, body["anthropic_version"])
             body = without(body, "anthropic_version")
-        if _MARK in body:
-            body = prompt_cache.marked(without(body, _MARK), body[_MARK])
-        return post_with(anthropic, client, "/v1/messages", body, extras, _assembled)
+        if MARK in body:
+            body = _marked(without(body, MARK), body[MARK])
+        return post_with(anthropic, client, "/v1/messages", body, extras, wire.assemble)
 
     def read(self, response: Body, asked: Asked) -> Reply:
-        blocks, details = response["content"], response.get("stop_details") or {}
-        return finished(
-            response,
-            response.get("stop_reason"),
-            "".join(block["text"] for block in blocks if block["type"] == "text"),
-            "".join(block.get("thinking") or "" for block in blocks),
-            ": ".join(str(details[k]) for k in ("category", "explanation") if details.get(k)),
-        )
+        return wire.read(response, asked)
 
     def notes(self, body: Body, changes: Body, response: Body) -> Iterator[str]:
         yield from super().notes(body, changes, response)
@@ -185,5 +179,10 @@ def with_version_header(extras: Extras, version: str) -> Extras:
     return {**extras, "extra_headers": headers | extras.get("extra_headers", {})}
 
 
-def _assembled(events: Iterable[Body]) -> Body:
-    return wire.assemble(prompt_cache.watched(events))
+def _marked(body: Body, turns: int) -> Body:
+    """With a mark at the end of that many turns, or for 0 at the end of the system prompt."""
+    if not turns:
+        return body | {"system": prompt_cache.with_mark(body["system"], _EPHEMERAL)}
+    # A read looks back 20 blocks, so an episode's last mark stays, whatever came since.
+    earlier = [turns - 3] if turns == len(body["messages"]) >= 3 else []
+    return prompt_cache.marked(body, [*earlier, turns - 1], _EPHEMERAL)

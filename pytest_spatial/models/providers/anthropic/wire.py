@@ -1,22 +1,77 @@
 """The turns of the Messages API, and its stream."""
 
-import contextlib
-import json
+import itertools
 from collections.abc import Iterable
 
 from pytest_spatial.core.images import Image
-from pytest_spatial.core.llm import Message
-from pytest_spatial.models.adapter import Body, without
-from pytest_spatial.models.calls.parts import Inline, Part, typed_messages
+from pytest_spatial.core.llm import (
+    Message,
+    Reply,
+    ToolCall,
+    Turn,
+    calls_in,
+    text_of,
+)
+from pytest_spatial.core.tools import Schemas
+from pytest_spatial.models.adapter import Asked, Body, without
+from pytest_spatial.models.calls.parts import Inline, Part, own_blocks, typed
+from pytest_spatial.models.providers.hosted import finished
 from pytest_spatial.models.providers.streams import merged, stated, strictly
 
 
-def anthropic_messages(messages: Iterable[Message]) -> list[Part]:
-    def picture(image: Image) -> Part:
-        source = {"type": "base64", "media_type": "image/png", "data": Inline(image)}
-        return {"type": "image", "source": source}
+def turns(messages: Iterable[Message]) -> list[Part]:
+    built: list[Part] = []
+    for role, run in itertools.groupby(messages, lambda message: message["role"]):
+        if role == "tool":  # the results of parallel calls share one turn
+            built.append({"role": "user", "content": [*map(_result, run)]})
+        elif role != "system":
+            built += ({"role": role, "content": _content(message)} for message in run)
+    return built
 
-    return typed_messages(messages, picture)
+
+def tools(schemas: Schemas) -> list[Body]:
+    functions = (schema["function"] for schema in schemas)
+    return [without(f, "parameters") | {"input_schema": f["parameters"]} for f in functions]
+
+
+def read(response: Body, asked: Asked) -> Reply:
+    blocks, details = response["content"], response.get("stop_details") or {}
+    calls = (block for block in blocks if block["type"] == "tool_use")
+    said = Reply(
+        "".join(block["text"] for block in blocks if block["type"] == "text"),
+        thinking="".join(block.get("thinking") or "" for block in blocks),
+        refusal=": ".join(str(details[k]) for k in ("category", "explanation") if details.get(k)),
+        tool_calls=[ToolCall(call["name"], call.get("input"), call["id"]) for call in calls],
+        turn=Turn(wire="messages", blocks=[*filter(None, map(_returnable, blocks))]),
+    )
+    return finished(response, asked, response.get("stop_reason"), said)
+
+
+def _returnable(block: Body) -> Body | None:
+    """The API refuses an empty text, and arguments that are no object."""
+    if block["type"] == "tool_use" and not isinstance(block.get("input"), dict):
+        return block | {"input": {}}
+    return None if block["type"] == "text" and not block["text"] else block
+
+
+def _content(message: Message) -> str | list[Part]:
+    if own := own_blocks(message, "messages"):
+        return own
+    if not (calls := calls_in(message)):
+        return typed(message["content"], _picture)
+    said = [{"type": "text", "text": text} for text in [text_of(message["content"])] if text]
+    used = ({"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments} for c in calls)
+    return [*said, *used]
+
+
+def _result(message: Message) -> Part:
+    content = typed(message["content"], _picture)
+    return {"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": content}
+
+
+def _picture(image: Image) -> Part:
+    source = {"type": "base64", "media_type": "image/png", "data": Inline(image)}
+    return {"type": "image", "source": source}
 
 
 @strictly
@@ -42,6 +97,7 @@ def assemble(events: Iterable[Body]) -> Body | None:
 
 def _block(pieces: list[Body]) -> Body:
     block = merged(pieces, "text", "thinking", "signature", "partial_json")
-    with contextlib.suppress(ValueError):  # a call has no arguments, or was cut off
-        block["input"] = json.loads(block.pop("partial_json", ""))
+    if arguments := block.pop("partial_json", ""):
+        call = ToolCall("", arguments)
+        block["input"] = call.broken or call.arguments
     return block

@@ -8,9 +8,10 @@ from typing import Any
 
 from pytest_spatial.core.errors import Halt
 from pytest_spatial.core.llm import Message, Reply, text_of
+from pytest_spatial.core.tools import Schemas
 from pytest_spatial.models.adapter import Asked, Body, Failure, without
 from pytest_spatial.models.providers.google import wire
-from pytest_spatial.models.providers.hosted import Extras, HostedAdapter, finished
+from pytest_spatial.models.providers.hosted import Extras, HostedAdapter
 from pytest_spatial.models.spending.usage import output_limit
 
 _PUBLIC = "https://generativelanguage.googleapis.com"
@@ -42,14 +43,10 @@ class GenerateContent(HostedAdapter):
         body: Body = {name: config.pop(name) for name in _OUTSIDE_CONFIG if name in config}
         if "extraBody" in config:
             body["extra_body"] = config.pop("extraBody")
-        body["contents"] = [
-            {
-                "role": "model" if m["role"] == "assistant" else "user",
-                "parts": wire.gemini_parts(m["content"]),
-            }
-            for m in messages
-            if m["role"] != "system"
-        ]
+        if isinstance(config.get("tools"), Schemas):
+            body["tools"] = wire.tools(config.pop("tools"))
+            body |= {"toolConfig": config.pop("toolConfig")} if "toolConfig" in config else {}
+        body["contents"] = wire.turns(messages)
         if system := [{"text": text_of(m["content"])} for m in messages if m["role"] == "system"]:
             body["systemInstruction"] = {"parts": system}
         return {**body, "generationConfig": config}
@@ -111,13 +108,14 @@ class GenerateContent(HostedAdapter):
             "http_options": {
                 "api_version": body["api_version"],
                 "headers": headers | extras.get("extra_headers", {}),
-                "extra_body": without(body, "contents", "stream", "api_version"),
+                "extra_body": without(body, "stream", "api_version"),
             },
             # Either would make further billed requests that no cassette sees.
             "automatic_continuation": False,
             "automatic_function_calling": {"disable": True},
         }
-        request = {"model": self.model, "contents": body["contents"]}
+        # The turns go in `extra_body`, which replaces these: the SDK would write signatures anew.
+        request = {"model": self.model, "contents": "-"}
         if body.get("stream"):
             chunks = client.models.generate_content_stream(**request, config=config)
             return json.dumps(wire.assemble(map(_as_json, chunks)))
@@ -126,18 +124,7 @@ class GenerateContent(HostedAdapter):
         return str(response.sdk_http_response.body)
 
     def read(self, response: Body, asked: Asked) -> Reply:
-        if blocked := (response.get("promptFeedback") or {}).get("blockReason"):
-            return finished(response, "refused", "", "", str(blocked))
-        candidate = response["candidates"][0]
-        reason = candidate.get("finishReason")
-        parts = (candidate.get("content") or {}).get("parts") or []
-        return finished(
-            response,
-            reason,
-            "".join(part.get("text") or "" for part in parts if not part.get("thought")),
-            "".join(part.get("text") or "" for part in parts if part.get("thought")),
-            ": ".join(map(str, filter(None, [reason, candidate.get("finishMessage")]))),
-        )
+        return wire.read(response, asked)
 
     def continuation(self, body: Body, changes: Body, response: Body, spent: int) -> Body | None:
         candidate = (response.get("candidates") or [{}])[0]
@@ -173,7 +160,12 @@ def _overlaid(under: Body, over: Body) -> Body:
 
 def _as_json(chunk: Any) -> Body:
     unsent = {"sdk_http_response", "automatic_function_calling_history", "parsed"}
-    return dict(chunk.model_dump(mode="json", by_alias=True, exclude_none=True, exclude=unsent))
+    event = dict(chunk.model_dump(mode="json", by_alias=True, exclude_none=True, exclude=unsent))
+    for candidate in event.get("candidates", ()):
+        for part in candidate.get("content", {}).get("parts", ()):
+            if signature := part.get("thoughtSignature"):  # as sent; the SDK has another alphabet
+                part["thoughtSignature"] = signature.replace("-", "+").replace("_", "/")
+    return event
 
 
 def _camel(name: str) -> str:

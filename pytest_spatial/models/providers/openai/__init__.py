@@ -1,20 +1,25 @@
 """OpenAI's APIs, for OpenAI, Azure, DeepSeek, ollama and any compatible server."""
 
+import contextlib
 import json
 import os
 import re
+import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
 from pytest_spatial.core.errors import Halt
-from pytest_spatial.core.llm import FINISH_REASONS, Message, Reply, images_in
+from pytest_spatial.core.llm import Message, Reply, images_in
+from pytest_spatial.core.tools import Schemas
 from pytest_spatial.models.adapter import Asked, Body, Failure, without
-from pytest_spatial.models.calls.faults import REJECTED, error_message, refuses
+from pytest_spatial.models.calls.faults import REJECTED, refuses
 from pytest_spatial.models.calls.parts import takes_no_images
-from pytest_spatial.models.providers.hosted import Extras, HostedAdapter, finished, post_with
+from pytest_spatial.models.providers import prompt_cache
+from pytest_spatial.models.providers.hosted import Extras, HostedAdapter, post_with
 from pytest_spatial.models.providers.local import as_text
 from pytest_spatial.models.providers.openai import chat, responses
+from pytest_spatial.models.providers.prompt_cache import MARK
 
 COMPLETION_TOKENS = 1024  # the completions API would stop after 16
 _PUBLIC = {
@@ -38,6 +43,13 @@ _RESPONSES_ONLY = re.compile(
     r"(gpt|o\d)\b.*-(pro|codex|deep-research|cyber|daybreak|rosalind|law|healthcare)\b|computer-use"
 )
 _WANTS_RESPONSES = re.compile(r"v1/responses|responses (API|endpoint)|chatCompletion operat", re.I)
+# llama.cpp, ollama and Groq answer with an error where the model wrote a call that does not parse.
+_BOTCHED_CALL = re.compile(r"(failed to parse|error parsing) tool.call|tool_use_failed", re.I)
+_REASONS = re.compile(r"(ft:)?(gpt-([5-9]|\d\d)(?!.*-chat)|o\d)")
+_VERSION = re.compile(r"gpt-(\d)(?:\.(\d+))?(?!\d)")
+_NO_INCLUDE = re.compile(r"encrypted content is not supported|\binclude\b", re.I)
+_BREAKPOINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+_SHORTEST_CACHED = 1024  # tokens
 
 
 class OpenAI(HostedAdapter):
@@ -63,9 +75,11 @@ class OpenAI(HostedAdapter):
         if self.api == "completions":
             if images_in(messages):
                 raise takes_no_images(f"{self.name} with api=completions")
+            if isinstance(params.get("tools"), Schemas):
+                raise Halt(f"{self.name} takes no tools with api=completions")
             prompt = as_text(messages)
             return {"model": self.model, "prompt": prompt, "max_tokens": COMPLETION_TOKENS} | params
-        body = {"model": self.model, "messages": chat.chat_messages(messages), **params}
+        body = {"model": self.model, "messages": chat.turns(messages), **params}
         # OpenAI's reasoning models refuse max_tokens, and ollama silently ignores the newer name.
         own = self.provider == "openai" and _OPENAI_OWN.match(self.model)
         if "max_tokens" in body and (own or self.provider == "azure"):
@@ -76,22 +90,61 @@ class OpenAI(HostedAdapter):
         fixed = parameter == "temperature" and _FIXED_TEMPERATURE.match(self.model)
         return not fixed and super().takes(parameter)
 
+    def _marks(self, body: Body) -> bool:
+        """From GPT-5.6 the server would write each whole prompt to its cache, at a higher price.
+
+        That pays in an episode with tools. Elsewhere only what calls share is worth writing.
+        """
+        own = {"prompt_cache_options", "prompt_cache_retention"} & {*self.params, *body}
+        usual = "messages" in body and not (own or body.get("tools") or MARK in self._learnt)
+        return usual and self._since((5, 6))
+
+    @contextlib.contextmanager
+    def sharing(self, body: Body, stopped: threading.Event) -> Iterator[Body]:
+        if not self._marks(self.merged(body)):
+            yield {}
+            return
+        with self._prefixes.use(body, _SHORTEST_CACHED, stopped) as turns:
+            yield {MARK: turns} if turns else {}
+
     def adapt(self, body: Body) -> Body:
-        body = self.sampled(self.merged(body))
+        shared, body = body.get(MARK, 0), self.sampled(self.merged(without(body, MARK)))
+        if self._marks(body):
+            # A reply takes no mark. The one before the last is where a conversation last wrote.
+            told = [at for at in range(shared) if body["messages"][at]["role"] != "assistant"]
+            body = prompt_cache.marked(body, told[-2:], _BREAKPOINT)
+            body["prompt_cache_options"] = {"mode": "explicit"}
         if self.provider == "deepseek" and body.get("reasoning_effort") == "none":
             body = {"thinking": {"type": "disabled"}} | without(body, "reasoning_effort")
-        if self._uses_responses():
-            return responses.from_chat(body)
+        if self._uses_responses(body):
+            if body.get("tools") and "include" not in self._learnt:  # nothing is stored
+                body = {"include": ["reasoning.encrypted_content"]} | body
+            return responses.from_chat(body if self.api else without(body, "seed"))
+        if "messages" in body:
+            body["messages"] = [without(message, "items") for message in body["messages"]]
         for old, new in (_LIMITS, _LIMITS[::-1]):
             if old in body and old in self._learnt:
                 return without(body, old) | {new: body[old]}
         return body
 
-    def _uses_responses(self) -> bool:
-        if self.api:
+    def _uses_responses(self, body: Body) -> bool:
+        if self.api or "no responses" in self._learnt:
             return self.api == "responses"
-        wanted = "responses" in self._learnt or _RESPONSES_ONLY.match(self.model)
-        return bool(wanted) and "no responses" not in self._learnt
+        if "responses" in self._learnt or _RESPONSES_ONLY.match(self.model):
+            return True
+        # A deployment at Azure may have any name.
+        effort = body.get("reasoning_effort", "")
+        reasons = _REASONS.match(self.model) or (self.provider == "azure" and effort)
+        if self.provider not in ("openai", "azure") or not reasons or effort == "none":
+            return False
+        # Chat takes no tools beside reasoning, and its stream is silent while the model thinks.
+        acts = body.get("tools") and self._since((5, 4)) and (effort or self.bills())
+        waits = self.stream is not False and self.is_slow(body) and body.get("n", 1) == 1
+        return bool(acts or waits or effort == "max")
+
+    def _since(self, version: tuple[int, int]) -> bool:
+        found = _VERSION.match(self.model) if self.provider in ("openai", "azure") else None
+        return bool(found and (int(found[1]), int(found[2] or 0)) >= version)
 
     def is_slow(self, body: Body) -> bool:
         reasoning = body.get("reasoning")
@@ -113,6 +166,10 @@ class OpenAI(HostedAdapter):
                 self._learnt.add("responses")
         elif "input" in sent and failure.status in (404, 405, 501) and not self.bills():
             self._learnt.add("no responses")  # a gateway may serve every model as chat
+        if rejected and "include" in sent and _NO_INCLUDE.search(failure.message):
+            self._learnt.add("include")
+        if rejected and "prompt_cache" in failure.message:
+            self._learnt.add(MARK)
         if rejected and "stream_options" in failure.message:
             self._learnt.add("stream_options")
         if _LIMITS[1] in failure.message:
@@ -136,29 +193,26 @@ class OpenAI(HostedAdapter):
         assemble = responses.assemble if "input" in body else chat.assemble
         return post_with(openai, client, path_of(body), body, extras, assemble)
 
+    def send(self, body: Body) -> str:
+        try:
+            return super().send(body)
+        except Failure as failure:
+            if not (body.get("tools") and _BOTCHED_CALL.search(failure.message)):
+                raise
+            choice = {"message": {}, "finish_reason": "malformed_function_call"}
+            return json.dumps({"choices": [choice], "server_said": failure.message})
+
     def read(self, response: Body, asked: Asked) -> Reply:
-        if "choices" not in response and "output" in response:
-            return responses.read(response)
-        choice = response["choices"][0]
-        if choice.get("error"):
-            raise Failure(200, error_message(json.dumps(choice)))
-        message = choice.get("message") or {"content": choice.get("text")}
-        text = message.get("refusal") or chat.text_in(message.get("content"))
-        # A minimal server has no such field. Null is how others say that a reply is not done.
-        reason = choice.get("finish_reason", "stop" if text.strip() else None)
-        if reason == "stop" and not {"message", "text"} & choice.keys():
-            raise Failure(200, "the response has no message")
-        # A gateway may report as `stop` what its provider called a fault or a refusal.
-        native = choice.get("native_finish_reason")
-        if reason == "stop" and str(native).lower() in FINISH_REASONS:
-            reason = native
-        thinking = str(message.get("reasoning_content") or message.get("reasoning") or "")
-        return finished(response, "refused" if message.get("refusal") else reason, text, thinking)
+        wire = responses if "choices" not in response and "output" in response else chat
+        reply: Reply = wire.read(response, asked)
+        return reply
 
     def notes(self, body: Body, changes: Body, response: Body) -> Iterator[str]:
         yield from super().notes(body, changes, response)
         if "input" in changes and not self.api:
             yield "was called through the Responses API, which it needs."
+            if "seed" in changes:
+                yield "ran without its seed, since the Responses API takes none."
         if "finish_reason" not in (response.get("choices") or [{"finish_reason": None}])[0]:
             yield "gives no finish reason, so a reply that was cut off is scored as a whole one."
         sampled = "temperature" in body and "temperature" not in changes

@@ -1,4 +1,4 @@
-"""Anthropic's prompt cache: which start of a prompt to mark, and when a call may go.
+"""Caches that charge for a write: which start of a prompt to mark, and when a call may go.
 
 A marked prefix costs more to write than to send plainly, so only one that calls share is marked.
 It can be read only once the reply that wrote it has begun, so the other calls wait for that.
@@ -15,6 +15,7 @@ from functools import partial
 
 from pytest_spatial.core.values import digest
 from pytest_spatial.models.adapter import Body
+from pytest_spatial.models.calls.parts import Inline
 from pytest_spatial.models.cassettes.store import canonical
 
 LIFETIME = 300.0  # seconds for which the provider keeps a prefix after its last use
@@ -22,6 +23,7 @@ GATHERING = 0.5  # seconds for which a model's first call waits to see whether o
 PATIENCE = 15.0  # a reply that is not streamed has begun by then, though nothing shows it
 _CHARACTERS_A_TOKEN = 3  # few, since a mark on a prefix that proves too short costs nothing
 _SETTINGS = ("system", "tools", "thinking", "output_config", "speed")  # part of every prefix
+MARK = "cache_mark"  # in an outgoing body, the number of turns that are to be marked
 _ON_BEGIN: ContextVar[Callable[[], object]] = ContextVar("on_begin", default=bool)
 
 
@@ -95,26 +97,24 @@ class SharedPrefixes:
 
 
 def watched(events: Iterable[Body]) -> Iterator[Body]:
-    """A stream's events. Its first lets the calls go that wait for this one."""
+    """A stream's events. The first that the model writes lets the calls go that wait for it."""
     for event in events:
-        if event and event.get("type") == "message_start":
+        if event and event.get("type") not in ("ping", "response.created", "response.in_progress"):
             _ON_BEGIN.get()()
         yield event
 
 
-def marked(body: Body, turns: int) -> Body:
-    """With a mark at the end of that many turns, or for 0 at the end of the system prompt."""
-    if not turns:
-        return body | {"system": _with_mark(body["system"])}
-    messages = list(body["messages"])
-    last = messages[turns - 1]
-    messages[turns - 1] = last | {"content": _with_mark(last["content"])}
-    return body | {"messages": messages}
-
-
-def _with_mark(content: str | list[Body]) -> list[Body]:
+def with_mark(content: str | list[Body], mark: Body) -> list[Body]:
     *blocks, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    return [*blocks, last | {"cache_control": {"type": "ephemeral"}}]
+    return [*blocks, last | mark]
+
+
+def marked(body: Body, places: Iterable[int], mark: Body) -> Body:
+    """With `mark` at the end of each of these turns."""
+    messages = list(body["messages"])
+    for at in places:
+        messages[at] = messages[at] | {"content": with_mark(messages[at]["content"], mark)}
+    return body | {"messages": messages}
 
 
 def _prefixes(body: Body, minimum: int) -> Iterator[tuple[int, str]]:
@@ -127,10 +127,9 @@ def _prefixes(body: Body, minimum: int) -> Iterator[tuple[int, str]]:
         name, tokens = digest(name + canonical(message)), tokens + _tokens(message["content"])
 
 
-def _tokens(content: str | list[Body]) -> float:
-    if isinstance(content, str):
-        return len(content) / _CHARACTERS_A_TOKEN
-    return sum(
-        block["source"]["data"].image.tokens if "source" in block else _tokens(block["text"])
-        for block in content
-    )
+def _tokens(content: object) -> float:
+    if isinstance(content, Inline):
+        return content.image.tokens
+    if isinstance(content, dict | list):
+        return sum(map(_tokens, content.values() if isinstance(content, dict) else content))
+    return len(str(content)) / _CHARACTERS_A_TOKEN
