@@ -106,7 +106,7 @@ def test_a_model_that_needs_the_responses_api_gets_it(ask, server):
     assert ask("openai/gpt-5.5-pro", **params) == LEFT
     assert server.requests[0].body == {
         "model": "gpt-5.5-pro",
-        "input": HI,
+        "input": [{"type": "message", **HI[0]}],
         "temperature": 0,
         "max_output_tokens": 9,
         "reasoning": {"effort": "high"},

@@ -9,7 +9,8 @@ import pytest
 
 from pytest_spatial.core.errors import CallError, Halt
 from pytest_spatial.core.images import Image
-from pytest_spatial.core.llm import as_messages
+from pytest_spatial.core.llm import Reply, ToolCall, as_messages
+from pytest_spatial.core.tools import offered
 from pytest_spatial.models.adapter import Asked
 from pytest_spatial.models.calls.sender import Sender
 from pytest_spatial.models.names import adapter_for
@@ -215,3 +216,48 @@ def test_transformers_logging_is_left_as_it_was_found(local):
     local(max_tokens=2)(PROMPTS)
     assert (logging.get_verbosity(), logging.set_tqdm_hook(None)) == (before, None)
     assert logging.is_progress_bar_enabled()
+
+
+def test_the_tokenizers_end_token_ends_a_reply_too(local):
+    model = local(max_tokens=6)
+    (rambling,) = model(["north"])
+    tokenizer = model.adapter._loaded.tokenizer
+    tokenizer.eos_token = tokenizer.tokenize(rambling.text)[0]
+    (ended,) = model(["north"])
+    assert (rambling.cut_off, ended.cut_off, ended.completion_tokens) == (True, False, 1)
+
+
+TOOLED = (
+    "{{ tools | tojson if tools }}{% for m in messages %}<|{{ m.role }}|>{{ m.content }}"
+    "{% for c in m.tool_calls or [] %}<tool_call>{{ c.function | tojson }}</tool_call>{% endfor %}"
+    "<|eot|>{% endfor %}"
+)
+
+
+@pytest.mark.parametrize("family", ["llama", "qwen3"])  # transformers reads the second itself
+def test_tools_go_through_the_chat_template(local, family):
+    def move(steps: int):
+        """Walk."""
+
+    adapter = local().adapter
+    loaded, call = adapter._loaded, ToolCall("move", {"steps": 2})
+    turns = [*as_messages("Go"), Reply("", tool_calls=[call]).message]
+    body = adapter.build(turns, offered({"tools": [move]}))
+    with pytest.raises(Halt, match="no place for them"):
+        rows.row_of(loaded, body)
+    loaded.tokenizer.chat_template = TOOLED.replace("c.function | tojson", "c.function.name")
+    with pytest.raises(Halt, match="cannot read"):
+        rows.row_of(loaded, body)
+    loaded.tokenizer.chat_template, loaded.model.config.model_type = TOOLED, family
+    row = rows.row_of(loaded, body)
+    written = '<tool_call>{"name": "move", "arguments": {"steps": 2}}</tool_call>'
+    assert ("Walk." in row.text, written in row.text) == (True, True)
+
+    def reply(text):
+        row.new = [*loaded.tokenizer.encode(text), row.ends[0]]
+        return row.reply()
+
+    both = reply(f"<think>{{}}</think>Off I go.{written}\n{written}")
+    assert (both.text, both.tool_calls) == ("Off I go.", (call, call))
+    assert [each.name for each in reply(written.replace("2}", "")).tool_calls] == [""]
+    assert (reply("north").text, reply("north").tool_calls) == ("north", ())

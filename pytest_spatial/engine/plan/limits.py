@@ -1,5 +1,6 @@
 """A run's limits on money and on open files, from its settings."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from pytest_spatial.models.adapter import Adapter
 from pytest_spatial.models.calls.descriptors import threads_allowed
 from pytest_spatial.models.spending.ledger import LocalLedger
 from pytest_spatial.models.spending.prices import Price
+from pytest_spatial.models.spending.usage import Usage
 
 
 def open_ledger(settings: Settings, adapters: Mapping[str, Adapter]) -> LocalLedger:
@@ -31,6 +33,15 @@ def counted_prices(settings: Settings, adapters: Mapping[str, Adapter]) -> dict[
         for label, spec in settings.specs.items()
         if spec.price or "dollars" in settings.budget or adapters[label].bills()
     }
+
+
+def afforded(settings: Settings, label: str) -> float:
+    """The most tokens that one reply of a model can have within the run's caps."""
+    spec, tokens = settings.specs[label], settings.budget.get("tokens", math.inf)
+    dollars = settings.budget.get("dollars")
+    if dollars and (million := Price(spec.name, spec.price).of(Usage(0, 10**6))):
+        tokens = min(tokens, dollars * 10**6 / million)
+    return tokens if math.isinf(tokens) else int(tokens)
 
 
 def fit_to_descriptors(settings: Settings) -> tuple[Settings, str | None]:

@@ -13,7 +13,12 @@ from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import STOPPED
 from pytest_spatial.engine.case.lifecycle import CaseRun, Source, run_case
-from pytest_spatial.engine.plan.limits import counted_prices, fit_to_descriptors, open_ledger
+from pytest_spatial.engine.plan.limits import (
+    afforded,
+    counted_prices,
+    fit_to_descriptors,
+    open_ledger,
+)
 from pytest_spatial.engine.run.log import LocalRunLog, RunLog
 from pytest_spatial.engine.run.pool import Pool
 from pytest_spatial.engine.settings.checked import Settings
@@ -134,7 +139,7 @@ def join_session(
 
 
 def _adapters(settings: Settings) -> dict[str, Adapter]:
-    return {
+    adapters = {
         label: adapter_for(
             spec.name,
             spec.params,
@@ -147,3 +152,6 @@ def _adapters(settings: Settings) -> dict[str, Adapter]:
         )
         for label, spec in settings.specs.items()
     }
+    for label, adapter in adapters.items() if settings.horizon else ():
+        adapter.afforded = afforded(settings, label)
+    return adapters

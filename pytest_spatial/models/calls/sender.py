@@ -27,7 +27,7 @@ from pytest_spatial.models.calls.parts import (
     takes_no_images,
 )
 from pytest_spatial.models.cassettes.store import canonical
-from pytest_spatial.models.spending.usage import Meter, unmetered, usage_of
+from pytest_spatial.models.spending.usage import Meter, output_limit, unmetered, usage_of
 
 FIRST_WAIT = 0.25
 LONGEST_WAIT = 30.0
@@ -42,7 +42,7 @@ FAILURES_TO_HURRY, FAILURES_TO_HALT = 3, 20
 FREE_FAILURES_TO_HALT = 200  # for those that cost nothing, from a model that has answered
 _MAY_BILL = (None, 200, 408, 504, 524)  # the model may have run
 _PROMPT = ("model", "messages", "input", "prompt", "contents", "system", "n", "text")
-_EFFORT = re.compile(r"effort|thinking.?(level|budget|type|mode)|support thinking", re.I)
+_EFFORT = re.compile(r"effort|thinking(?!\W{0,2}(block|or\b))", re.I)
 _LASTING = {
     Fault.ACCOUNT: "{name}: the account is disabled or limited; ask the provider why",
     Fault.CREDIT: "{name}: the account is out of credit. Add some, and the same command resumes",
@@ -147,7 +147,10 @@ class Sender:
                     seconds, charge.billed = time.perf_counter() - start, True
                     if parsed := _parsed(response):
                         charge.usage = usage_of(parsed)
-                    check_reply(self.adapter, parsed, response, sent)
+                    reply = check_reply(self.adapter, parsed, response, sent)
+                    spent = reply.completion_tokens >= self.adapter.afforded == output_limit(sent)
+                    if reply.cut_off and spent:  # by the cap, which is no miss of the model's
+                        raise Halt(f"one reply of {self.adapter.name} spent the whole budget")
                     return Sent(response, round(seconds, 3), differences(public(body), sent))
                 except Failure as error:
                     tries.fault = classify(error, sent)
@@ -169,7 +172,8 @@ class Sender:
             return Halt(f"{why} ({told})")
         if fault is not Fault.UNKNOWN or failure.status not in REJECTED or self._answered_at:
             return None
-        if _EFFORT.search(failure.message) and _EFFORT.search(canonical(without(sent, *_PROMPT))):
+        settings = canonical(without(sent, *_PROMPT, "tools"))
+        if _EFFORT.search(failure.message) and _EFFORT.search(settings):
             return Halt(f"{name} cannot take this reasoning_effort: change or drop it ({told})")
         for parameter in without(sent.get("generationConfig", sent), *_PROMPT):
             if parameter.isidentifier() and refuses(failure, sent, parameter):

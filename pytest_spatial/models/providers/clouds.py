@@ -6,16 +6,18 @@ credentials, and send what it found to whichever server the run names.
 
 import importlib.util
 import os
+from collections.abc import Iterator
 from typing import Any
 
 from pytest_spatial.core.errors import Halt
-from pytest_spatial.models.adapter import Adapter, Body
+from pytest_spatial.models.adapter import Adapter, Body, Failure
 from pytest_spatial.models.providers.anthropic import Messages
 from pytest_spatial.models.providers.google import GenerateContent, without_version
 
 # These stand for all regions, so that a recording replays where no region is set.
 _BEDROCK, _VERTEX = "https://bedrock-runtime.amazonaws.com", "https://aiplatform.googleapis.com"
 _VERTEX_TOKENS = ["GOOGLE_OAUTH_ACCESS_TOKEN", "CLOUDSDK_AUTH_ACCESS_TOKEN"]
+_CANNOT_STREAM = "cannot stream without botocore: run pip install 'anthropic[bedrock]'"
 
 
 class Bedrock(Messages):
@@ -26,12 +28,31 @@ class Bedrock(Messages):
     def address(self, given: str | None) -> str:
         return (given or _first("ANTHROPIC_BEDROCK_BASE_URL") or _BEDROCK).rstrip("/")
 
+    def adapt(self, body: Body) -> Body:
+        """The SDK's own version of the API is served only from Claude 4.7."""
+        legacy = {} if self._since((4, 7)) else {"anthropic_version": self.sampling_version}
+        return legacy | super().adapt(body)
+
+    def send(self, body: Body) -> str:
+        try:
+            return super().send(body)
+        except Failure as failure:
+            if failure.timed_out and not _has_botocore():
+                failure.message += f". It {_CANNOT_STREAM}"
+            raise
+
+    def notes(self, body: Body, changes: Body, response: Body) -> Iterator[str]:
+        yield from super().notes(body, changes, response)
+        plain = self.stream is None and not changes.get("stream")
+        if plain and self.is_slow(body | changes) and not _has_botocore():
+            yield f"may time out on a long reply. It {_CANNOT_STREAM}."
+
     def can_stream(self) -> bool:
         return _has_botocore() and super().can_stream()
 
     def streamed(self, body: Body) -> Body:
         if self.stream and not _has_botocore():
-            raise Halt(f"to stream {self.name}, run pip install 'anthropic[bedrock]'")
+            raise Halt(f"{self.name} {_CANNOT_STREAM}")
         return super().streamed(body)
 
     def connect(self, address: str, key: str, variable: str, tls: Any) -> Any:

@@ -22,6 +22,8 @@ from pytest_spatial.core.values import digest
 from pytest_spatial.models.adapter import Adapter, Asked, Body, Failure, private, public, without
 from pytest_spatial.models.calls import credentials
 from pytest_spatial.models.calls.faults import (
+    Fault,
+    classify,
     connection_failure,
     error_message,
     http_failure,
@@ -34,6 +36,9 @@ from pytest_spatial.models.spending.usage import output_limit, usage_of
 TOKENS_A_SECOND = 128_000 / 3600  # a slow reply, as Anthropic's SDK reckons it
 SAMPLING = ("temperature", "top_p", "top_k")
 _SLOW, _NO_STREAM = "slow", "no stream"
+CAP = "max_tokens="  # starts a lesson: the most tokens that the model gives
+TOO_MANY = (Fault.LIMIT, Fault.NO_ROOM)
+_RANGE = re.compile(r"\[1, (\d{1,9})\]")
 _BOTCHED = ("malformed_function_call", "unexpected_tool_call", "too_many_tool_calls")
 
 Extras = Mapping[str, dict[str, str]]  # extra_headers and extra_query
@@ -155,6 +160,24 @@ class HostedAdapter(Adapter):
     def sampled(self, body: Body) -> Body:
         return without(body, *(name for name in SAMPLING if not self.takes(name)))
 
+    def longest_reply(self) -> int:
+        """The model's own maximum of tokens, where a request without a limit would get fewer."""
+        return 0
+
+    def raised(self) -> int:
+        """The limit that a search sends, lest a default one set the horizon. 0 is none."""
+        return self.capped(int(min(self.longest_reply(), self.afforded)))
+
+    def capped(self, limit: int) -> int:
+        """Within what the server has said that the model gives."""
+        caps = (lesson.removeprefix(CAP) for lesson in self.lessons() if lesson.startswith(CAP))
+        return min([limit, *map(int, caps)])
+
+    def learn_limit(self, sent: Body, failure: Failure) -> None:
+        if output_limit(sent) == self.raised() and classify(failure, sent) in TOO_MANY:
+            named = _RANGE.search(failure.message)
+            self._learnt.add(f"{CAP}{named[1] if named else 0}")
+
     def is_slow(self, body: Body) -> bool:
         """Whether the whole reply may take longer than the timeout."""
         return _SLOW in self._learnt or (output_limit(body) or 0) > TOKENS_A_SECOND * self.timeout
@@ -173,6 +196,7 @@ class HostedAdapter(Adapter):
             self._learnt.add(_SLOW)
         if sent.get("stream") and self.cannot_stream(failure):
             self._learnt.add(_NO_STREAM)
+        self.learn_limit(sent, failure)
         # One at a time: a model may take either of two, though not both.
         if refused := next((name for name in SAMPLING if refuses(failure, sent, name)), None):
             self._learnt.add(refused)
@@ -212,6 +236,8 @@ class HostedAdapter(Adapter):
         for name in SAMPLING:
             if name in changes and changes[name] is None:
                 yield f"takes no {name}, so it ran at its own default."
+        if (limit := output_limit(changes)) and limit != output_limit(body):
+            yield f"ran with a limit of {limit:,} tokens, thinking included."
         if "extra_body" in body and "extra_body" not in changes:
             yield (
                 "has recordings from a version that did not merge extra_body into the request. "

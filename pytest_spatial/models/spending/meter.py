@@ -16,6 +16,7 @@ from pytest_spatial.models.spending.usage import Charge, output_limit, requested
 # Where this thread's case stands in the run. Earlier cases go first, so a cap buys whole ones.
 PLACE: ContextVar[int] = ContextVar("place", default=0)
 _TEMPLATE = 256  # tokens that a server's chat template may add to a prompt
+_GEMINI_PART = 65_536  # tokens, after which Gemini pauses a reply until it is asked again
 
 
 class CallMeter:
@@ -64,6 +65,8 @@ class CallMeter:
 
 def quote_for(body: dict[str, Any], model: str, kind: str) -> Quote:
     limit = output_limit(body)
+    if limit and "generationConfig" in body:
+        limit = min(limit, _GEMINI_PART)
     choices = body.get("n") or body.get("generationConfig", {}).get("candidateCount")
     if limit and isinstance(choices, int) and choices > 1:
         limit *= choices

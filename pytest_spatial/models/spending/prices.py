@@ -35,7 +35,10 @@ class Price:
         written = min(usage.cache_write, usage.prompt - read)
         usage = replace(usage, cache_read=read, cache_write=written)
         if not self.own:
-            return self._listed(usage)
+            dollars = self._listed(usage)
+            # Every batch API charges half, which the list does not say of every model.
+            unlisted = usage.tier == BATCH and dollars == self._listed(replace(usage, tier=""))
+            return dollars / 2 if unlisted else dollars
         fresh, output, cached, *_ = *self.own, self.own[0]
         # A write costs 1.25 times the input, or twice if kept for an hour, wherever it is counted.
         inputs = usage.prompt - read + 0.25 * written + 0.75 * min(usage.cache_write_1h, written)

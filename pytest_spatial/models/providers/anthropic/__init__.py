@@ -12,12 +12,14 @@ from pytest_spatial.core.errors import Halt
 from pytest_spatial.core.llm import Message, Reply, text_of
 from pytest_spatial.core.tools import Schemas
 from pytest_spatial.models.adapter import Asked, Body, Failure, without
-from pytest_spatial.models.calls.faults import REJECTED, Fault, classify
+from pytest_spatial.models.calls.faults import REJECTED, classify
 from pytest_spatial.models.calls.parts import ends_with_results
 from pytest_spatial.models.providers import prompt_cache
 from pytest_spatial.models.providers.anthropic import wire
 from pytest_spatial.models.providers.hosted import (
+    CAP,
     SAMPLING,
+    TOO_MANY,
     Extras,
     HostedAdapter,
     post_with,
@@ -32,7 +34,6 @@ _VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d\d?)(?:[-.](\d))?(?!\d)")
 # The first models with adaptive thinking, with no sampling parameters, and that think unasked.
 _ADAPTIVE, _UNSAMPLED, _THINKS = (4, 6), (4, 7), (5, 0)
 _EPHEMERAL = {"cache_control": {"type": "ephemeral"}}
-_CAP = "max_tokens="  # starts a lesson: the most tokens that the model gives
 _REFUSES_MARK = re.compile(r"cach(e|ing)|content\b.{0,60}\bstring", re.I | re.S)
 
 
@@ -91,16 +92,19 @@ class Messages(HostedAdapter):
     def adapt(self, body: Body) -> Body:
         body = without(body, MARK) if MARK in self._learnt else body
         body = self._with_thinking(self.sampled(self.merged(body)))
-        thinking = body.get("thinking", {}).get("type")
-        if thinking != "disabled" and (thinking or self._since(_THINKS)):
-            body = without(body, "temperature", "top_k")
-            if body["max_tokens"] == MAX_TOKENS and self.params.get("max_tokens") is None:
-                body["max_tokens"] = THINKING_TOKENS
-        caps = (int(lesson[len(_CAP) :]) for lesson in self.lessons() if lesson.startswith(_CAP))
-        body["max_tokens"] = min([body["max_tokens"], *caps])
+        thinking, usual = body.get("thinking", {}), MAX_TOKENS
+        kind = thinking.get("type")
+        if kind != "disabled" and (kind or self._since(_THINKS)):
+            body, usual = without(body, "temperature", "top_k"), THINKING_TOKENS
+        if body["max_tokens"] == MAX_TOKENS and self.params.get("max_tokens") is None:
+            body["max_tokens"] = max(self.raised() or usual, thinking.get("budget_tokens", 0) + 1)
+        body["max_tokens"] = self.capped(body["max_tokens"])
         if body.keys() & SAMPLING:
             body["anthropic_version"] = self.sampling_version
         return body
+
+    def longest_reply(self) -> int:
+        return 128_000 if self._since(_ADAPTIVE) or not self._version else 64_000
 
     def _with_thinking(self, body: Body) -> Body:
         """Before Claude 5 an effort alone starts no thinking, and before 4.6 it is no parameter."""
@@ -130,10 +134,14 @@ class Messages(HostedAdapter):
         declined = MARK in sent and failure.status in (*REJECTED, 403)
         if declined and _REFUSES_MARK.search(failure.message):
             self._learnt.add(MARK)
+
+    def learn_limit(self, sent: Body, failure: Failure) -> None:
         cap = re.search(r"max_tokens: \d+ > (\d+)", failure.message)
-        raised = sent["max_tokens"] == THINKING_TOKENS and "max_tokens" not in self.params
-        if cap or (raised and classify(failure, sent) in (Fault.LIMIT, Fault.NO_ROOM)):
-            self._learnt.add(f"{_CAP}{cap[1] if cap else MAX_TOKENS}")
+        ours = sent["max_tokens"] in (THINKING_TOKENS, self.raised())
+        if cap or (
+            ours and "max_tokens" not in self.params and classify(failure, sent) in TOO_MANY
+        ):
+            self._learnt.add(f"{CAP}{cap[1] if cap else MAX_TOKENS}")
 
     def connect(self, address: str, key: str, variable: str, tls: Any) -> Any:
         import anthropic
@@ -161,8 +169,6 @@ class Messages(HostedAdapter):
 
     def notes(self, body: Body, changes: Body, response: Body) -> Iterator[str]:
         yield from super().notes(body, changes, response)
-        if "max_tokens" in changes:
-            yield f"ran with a limit of {changes['max_tokens']:,} tokens, thinking included."
         effort = body.get("output_config", {}).get("effort")
         if budget := changes.get("thinking", {}).get("budget_tokens") if effort else None:
             yield f"takes reasoning_effort={effort} as a thinking budget of {budget:,} tokens."

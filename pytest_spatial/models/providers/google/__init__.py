@@ -55,6 +55,8 @@ class GenerateContent(HostedAdapter):
         body = _overlaid(without(body, "extra_body"), self.extra_body(body))
         refused = (sent for name, sent in _SAMPLING.items() if not self.takes(name))
         config = without(body["generationConfig"], *refused)
+        if not output_limit(body) and (limit := self.raised()):
+            config["maxOutputTokens"] = limit
         thinking = config.get("thinkingConfig", {})
         level = thinking.get("thinkingLevel")
         if level and (level == "NONE" or self._takes_a_budget()):
@@ -68,6 +70,10 @@ class GenerateContent(HostedAdapter):
         version = os.environ.get("GOOGLE_GENAI_API_VERSION") or self.api_version
         version = self.api_version if version == "beta" else version
         return body | {"generationConfig": config, "api_version": version}
+
+    def longest_reply(self) -> int:
+        found = _VERSION.search(self.model)
+        return 2**20 if found and int(found[1]) >= 4 else 0
 
     def _takes_a_budget(self) -> bool:
         found = _VERSION.search(self.model)

@@ -34,6 +34,13 @@ class Loaded:
     def seq2seq(self) -> bool:
         return bool(self.model.config.is_encoder_decoder)
 
+    @property
+    def ends(self) -> list[int] | None:
+        """Fine-tuning often gives the tokenizer an end token that the model's config lacks."""
+        given = self.model.generation_config.eos_token_id
+        tokens = [*(given if isinstance(given, list) else [given]), self.tokenizer.eos_token_id]
+        return [token for token in dict.fromkeys(tokens) if token is not None] or None
+
     @cached_property
     def processor(self) -> Any:
         """Loaded late: some need torchvision, which a run without pictures can do without."""

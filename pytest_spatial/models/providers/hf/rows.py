@@ -7,12 +7,13 @@ from typing import Any
 
 from pytest_spatial.core.errors import Halt, Overflow
 from pytest_spatial.core.images import Image
-from pytest_spatial.core.llm import Message, Reply, images_in
+from pytest_spatial.core.llm import Message, Reply, ToolCall, images_in
 from pytest_spatial.core.thinking import split_thinking
 from pytest_spatial.core.values import digest
 from pytest_spatial.models.adapter import Body
 from pytest_spatial.models.calls.parts import takes_no_images, template_messages
 from pytest_spatial.models.cassettes.store import canonical
+from pytest_spatial.models.providers.hf import tools
 from pytest_spatial.models.providers.hf.loading import Loaded
 from pytest_spatial.models.providers.local import as_text, params_of
 
@@ -33,6 +34,7 @@ class Row:
     stops: list[str]
     ends: list[int]
     params: Body  # what is left for transformers' `generate`
+    tools: list[Body] = field(default_factory=list)
     new: list[int] = field(default_factory=list)
 
     @property
@@ -77,10 +79,13 @@ class Row:
         for stop in self.stops:
             text = text.partition(stop)[0]
         # Many models mark their thinking with special tokens, so those are dropped only now.
-        parts = split_thinking(text, self.opened)
-        said, thought = (self.loaded.special_tokens.sub("", part) for part in parts)
+        said, thought = split_thinking(text, self.opened)
+        calls: list[ToolCall] = []
+        if self.tools:
+            said, calls = tools.read(self.loaded, self.text, text, said, self.tools)
+        said, thought = (self.loaded.special_tokens.sub("", part) for part in (said, thought))
         reason = "stop" if self.has_ended() else "length"
-        return Reply(said, reason, len(self.prompt), len(self.new), thought)
+        return Reply(said, reason, len(self.prompt), len(self.new), thought, tool_calls=calls)
 
 
 def row_of(loaded: Loaded, body: Body) -> Row:
@@ -92,7 +97,8 @@ def row_of(loaded: Loaded, body: Body) -> Row:
     for_template, for_processor = (
         _keywords(loaded, params, name) for name in ("chat_template_kwargs", "processor_kwargs")
     )
-    text, opened = _render(loaded, messages, for_template)
+    offered = params.pop("tools", None) or []
+    text, opened = _render(loaded, messages, for_template, offered)
     if images:
         prompt = process(loaded, [text], [images], for_processor)["input_ids"][0].tolist()
     else:  # a template writes the special tokens itself
@@ -104,11 +110,10 @@ def row_of(loaded: Loaded, body: Body) -> Row:
     seed = int(digest([seed, canonical(messages)])[:12], 16)
     stops = params.pop("stop_strings", params.pop("stop", []))
     stops = [stop for stop in ([stops] if isinstance(stops, str) else stops) if stop]
-    ends = params.get("eos_token_id", loaded.model.generation_config.eos_token_id)
+    ends = params.setdefault("eos_token_id", loaded.ends)
     ends = ends if isinstance(ends, list) else [ends]
-    return Row(
-        loaded, text, images, for_processor, bool(opened), prompt, limit, seed, stops, ends, params
-    )
+    facts = loaded, text, images, for_processor, bool(opened), prompt, limit, seed, stops, ends
+    return Row(*facts, params, offered)
 
 
 def process(loaded: Loaded, texts: list[str], images: list[list[Image]], keywords: Body) -> Any:
@@ -125,11 +130,16 @@ def process(loaded: Loaded, texts: list[str], images: list[list[Image]], keyword
     )
 
 
-def _render(loaded: Loaded, messages: Sequence[Message], keywords: Body) -> tuple[str, bool | None]:
+def _render(
+    loaded: Loaded, messages: Sequence[Message], keywords: Body, offered: list[Body]
+) -> tuple[str, bool | None]:
     """The prompt, and whether it leaves the model thinking. That is None without a template."""
     writer, turns = loaded.tokenizer, [dict(message) for message in messages]
     if loaded.sees and (images_in(messages) or not writer.chat_template):
         writer, turns = loaded.processor, template_messages(messages)
+    if offered:
+        tools.require(loaded, writer, offered)
+        turns, keywords = tools.for_template(turns), keywords | {"tools": offered}
     if not getattr(writer, "chat_template", None):
         if images_in(messages):
             raise Halt(f"{loaded.name} has no chat template to say where its pictures go")

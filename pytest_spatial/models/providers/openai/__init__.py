@@ -20,6 +20,7 @@ from pytest_spatial.models.providers.hosted import Extras, HostedAdapter, post_w
 from pytest_spatial.models.providers.local import as_text
 from pytest_spatial.models.providers.openai import chat, responses
 from pytest_spatial.models.providers.prompt_cache import MARK
+from pytest_spatial.models.spending.usage import output_limit
 
 COMPLETION_TOKENS = 1024  # the completions API would stop after 16
 _PUBLIC = {
@@ -116,6 +117,8 @@ class OpenAI(HostedAdapter):
             body["prompt_cache_options"] = {"mode": "explicit"}
         if self.provider == "deepseek" and body.get("reasoning_effort") == "none":
             body = {"thinking": {"type": "disabled"}} | without(body, "reasoning_effort")
+        if not output_limit(body) and (limit := self.raised()):
+            body["max_tokens"] = limit
         if self._uses_responses(body):
             if body.get("tools") and "include" not in self._learnt:  # nothing is stored
                 body = {"include": ["reasoning.encrypted_content"]} | body
@@ -141,6 +144,9 @@ class OpenAI(HostedAdapter):
         acts = body.get("tools") and self._since((5, 4)) and (effort or self.bills())
         waits = self.stream is not False and self.is_slow(body) and body.get("n", 1) == 1
         return bool(acts or waits or effort == "max")
+
+    def longest_reply(self) -> int:
+        return 384 * 1024 if self.provider == "deepseek" else 0
 
     def _since(self, version: tuple[int, int]) -> bool:
         found = _VERSION.match(self.model) if self.provider in ("openai", "azure") else None
