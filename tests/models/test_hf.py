@@ -230,7 +230,7 @@ def test_the_tokenizers_end_token_ends_a_reply_too(local):
 TOOLED = (
     "{{ tools | tojson if tools }}{% for m in messages %}<|{{ m.role }}|>{{ m.content }}"
     "{% for c in m.tool_calls or [] %}<tool_call>{{ c.function | tojson }}</tool_call>{% endfor %}"
-    "<|eot|>{% endfor %}"
+    "<|eot|>{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
 
 

@@ -29,7 +29,7 @@ from pytest_spatial.models.calls.faults import (
     http_failure,
     refuses,
 )
-from pytest_spatial.models.providers.prompt_cache import SharedPrefixes, watched
+from pytest_spatial.models.providers import prompt_cache
 from pytest_spatial.models.providers.streams import NOT_A_STREAM
 from pytest_spatial.models.spending.usage import output_limit, usage_of
 
@@ -59,7 +59,9 @@ class HostedAdapter(Adapter):
     _learnt: set[str] = field(default_factory=set, init=False, repr=False)
     _clients: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
-    _prefixes: SharedPrefixes = field(default_factory=SharedPrefixes, init=False, repr=False)
+    _prefixes: prompt_cache.SharedPrefixes = field(
+        default_factory=prompt_cache.SharedPrefixes, init=False, repr=False
+    )
 
     apis: ClassVar[Sequence[str]] = ("chat",)
 
@@ -326,7 +328,7 @@ def post_with(
         if "json" in stream.response.headers.get("content-type", ""):  # it ignored the wish
             stream.response.read()
             return str(stream.response.text)
-        return json.dumps(assemble(watched(stream)))
+        return json.dumps(assemble(prompt_cache.watched(stream)))
 
 
 def _as_failure(error: Any) -> Failure | None:
