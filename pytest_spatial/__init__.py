@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from pytest_spatial.core.strategies import calls as calls
     from pytest_spatial.core.strategies import traits as traits
     from pytest_spatial.core.tools import act as act
+    from pytest_spatial.data.rows import read_rows as read_rows
     from pytest_spatial.engine.drivers.shrinking import problems as problems
     from pytest_spatial.engine.evaluate import evaluate as evaluate
     from pytest_spatial.engine.evaluation import load as load
@@ -71,6 +72,7 @@ _HOMES = {
     "prontoqa": "benchmarks.prontoqa",
     "read_choice": "reading.choices",
     "read_path": "reading.grid_paths",
+    "read_rows": "data.rows",
     "reward": "engine.training.rows",
     "robot": "benchmarks.robot",
     "stepgame": "benchmarks.stepgame",

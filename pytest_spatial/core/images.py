@@ -36,7 +36,7 @@ class Image:
 
         picture = pixels if isinstance(pixels, PIL.Image.Image) else PIL.Image.fromarray(pixels)
         file, image = io.BytesIO(), cls.__new__(cls)
-        _check_sides(*picture.size)
+        check_sides(*picture.size)
         picture.save(file, "PNG")
         _check_bytes(file.tell())
         image._hold(file.getvalue(), picture)
@@ -70,7 +70,7 @@ def _decode(png: bytes) -> Any:
     _check_bytes(len(png))
     try:
         picture = PngImageFile(io.BytesIO(png))  # this reads the header alone
-        _check_sides(*picture.size)
+        check_sides(*picture.size)
         picture.load()
     except BadInput:
         raise
@@ -84,7 +84,7 @@ def _check_bytes(size: int) -> None:
         raise BadInput(f"the picture has more than {MOST_BYTES:,} bytes, which is the limit")
 
 
-def _check_sides(width: int, height: int) -> None:
+def check_sides(width: int, height: int) -> None:
     if max(width, height) > LONGEST_SIDE:
         raise BadInput(
             f"the picture is {width:,} by {height:,} pixels; the limit is {LONGEST_SIDE:,} a side"

@@ -53,7 +53,9 @@ def bundled(strategies: Mapping[str, F]) -> dict[str, F]:
 
 def is_bundled(name: str, function: Function) -> bool:
     """By its name too: under a new one, a bundled function or its wrapper is the user's."""
-    return strategy_of(function).traits.get("bundled_as") == name
+    ours = inspect.isfunction(function) and str(function.__module__).startswith("pytest_spatial.")
+    own_name = function.__name__ if ours else None
+    return bool(strategy_of(function).traits.get("bundled_as", own_name) == name)
 
 
 @cache

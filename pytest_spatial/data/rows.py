@@ -70,6 +70,11 @@ def plain_name(key: str) -> str:
     return re.sub(r"[\s-]+", "_", key.strip().lower())
 
 
+def read_rows(path: str | Path) -> Iterator[Row]:
+    """The rows of a data file, or of a folder of them, in any format that docs/data.md lists."""
+    return rows(Path(path))
+
+
 def rows(path: Path, text_format: TextFormat | None = None) -> Iterator[Row]:
     """`text_format` reads a benchmark's own format, for files that are neither JSON nor tables."""
     for file in files_in(path, *_ENDINGS):

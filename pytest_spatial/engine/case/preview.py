@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -21,6 +22,13 @@ from pytest_spatial.engine.settings.checked import PRESETS
 
 def check_preset(benchmark: Benchmark[Any, Any], name: str) -> None:
     selection.require_known("preset", [name], [*PRESETS, *benchmark.presets])
+    if name not in ("quick", *benchmark.presets):
+        logging.getLogger("pytest_spatial").warning(lacks_preset(benchmark, name))
+
+
+def lacks_preset(benchmark: Benchmark[Any, Any], name: str) -> str:
+    """A note and no error, since a user's benchmark need have no presets."""
+    return f"{benchmark.name} has no preset {name}, so its default levels stand in for it."
 
 
 def first_cases(benchmark: Benchmark[Any, Any], chosen: selection.Selection) -> list[Case]:

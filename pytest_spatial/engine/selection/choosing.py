@@ -13,6 +13,7 @@ from pytest_spatial.core.strategies import uses_model
 from pytest_spatial.core.text import slug
 from pytest_spatial.core.values import digest
 from pytest_spatial.data.problems import choose, read_items
+from pytest_spatial.engine.case.preview import lacks_preset
 from pytest_spatial.engine.run.session import Session
 from pytest_spatial.engine.selection.axes import sampled, search_starts, searched_before
 from pytest_spatial.engine.selection.catalogue import whereabouts
@@ -105,6 +106,9 @@ class Chooser:
         self, benchmark: Benchmark[Any, Any], chosen: set[str], own_llm: bool
     ) -> None:
         settings, note = self._settings, self._session.log.note
+        unasked = "quick" if settings.models else "demo"
+        if settings.selection.preset not in (unasked, *benchmark.presets) and not settings.searches:
+            note(lacks_preset(benchmark, settings.selection.preset))
         for name in selection.own_strategies(benchmark):
             function, opening = benchmark.strategies[name], f"{benchmark.name}: {name} did not run"
             if name not in chosen and not settings.selection.strategies:
