@@ -67,6 +67,11 @@ def offered(params: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**params, "tools": Schemas(tool.schema for tool in _tools(tools).values())}
 
 
+def result_of(tools: object, call: ToolCall) -> str:
+    """What `act` would tell the model."""
+    return _result(_tools(tools), call)
+
+
 def _exchange(known: Mapping[str, _Tool], reply: Reply) -> Iterator[Message]:
     """The model's turn, and what came of each call."""
     named = [call for call in reply.tool_calls if call.name]

@@ -14,9 +14,11 @@ from urllib.parse import urlsplit
 from pytest_spatial.core.case import NO_MODEL
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.parameters import json_or_text
+from pytest_spatial.core.system.installation import install_command
 from pytest_spatial.core.values import digest
 from pytest_spatial.models.adapter import public
 from pytest_spatial.models.names import full_name
+from pytest_spatial.sandbox.tool import installed
 
 _APIS = ("chat", "responses", "completions")
 _OWN = ("label", "base_url", "key_env", "system", "api", "stream", "price")
@@ -38,6 +40,7 @@ class ModelSpec:
     api: str | None = None
     stream: bool | None = None
     price: tuple[float, ...] = ()  # dollars for a million tokens: input, output, cached input
+    python: bool = False  # whether it is offered the Python tool
     typed: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     @property
@@ -56,14 +59,15 @@ class ModelSpec:
     def facts(self) -> dict[str, Any]:
         """For the results file."""
         optional = {"system": self.system, "api": self.api, "price": list(self.price)}
+        optional["tools"] = "python" * self.python
         given = {key: value for key, value in optional.items() if value}
         return {"name": self.name, "params": public(self.params), **given}
 
     def asks_like(self, other: "ModelSpec") -> bool:
         """Whether their requests are equal, so that only the server tells their replies apart."""
-        return all(
-            getattr(self, part) == getattr(other, part) for part in ("name", "system", "api")
-        ) and public(self.params) == public(other.params)
+        parts = ("name", "system", "api", "python")
+        alike = all(getattr(self, part) == getattr(other, part) for part in parts)
+        return alike and public(self.params) == public(other.params)
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,8 @@ def read_roles(
     known, roles = {spec.label: spec for spec in subjects}, {}
     for role, entry in entries.items():
         spec = _spec(*_split(entry), shared)
+        if spec.python:
+            raise BadInput(f"tools=python is for the model under test, and not for the {role}")
         address = spec.base_url or (shared.base_url if spec.provider in served else None)
         spec = replace(spec, label=spec.label or spec.name, base_url=address)
         if known.get(spec.label, spec) != spec and "label" not in spec.typed:
@@ -128,7 +134,7 @@ def read_params(pairs: Mapping[str, str], where: str = "--spatial-param") -> dic
             )
         if name in ("model", "messages", "contents"):
             raise BadInput(f"{where} cannot set {name}")
-        if name in ("stream", "base_url", "key_env"):
+        if name in ("stream", "base_url", "key_env") or (name == "tools" and _is_python(value)):
             raise BadInput(f"{where} cannot set {name}: write --spatial-model 'NAME {name}=...'")
         if name == "max_tokens" and not (type(value) is int and value > 0):
             raise BadInput(f"{where} max_tokens must be a whole number, not {value!r}")
@@ -202,7 +208,11 @@ def _spec(name: str, typed: Mapping[str, str], shared: Shared) -> ModelSpec:
     for key, text in typed.items():
         if fault := _fault(name, key, text):
             raise BadInput(f"{name}: {key}= {fault}")
-    own = read_params({k: v for k, v in typed.items() if k not in _OWN}, f"{name}:")
+    python = _is_python(typed.get("tools"))
+    ours = (*_OWN, "tools") if python else _OWN
+    own = read_params({k: v for k, v in typed.items() if k not in ours}, f"{name}:")
+    if python and "tools" in shared.params:
+        raise BadInput(f"{name}: tools=python cannot join the tools of --spatial-param")
     address = typed.get("base_url")
     return ModelSpec(
         name=name,
@@ -214,8 +224,13 @@ def _spec(name: str, typed: Mapping[str, str], shared: Shared) -> ModelSpec:
         api=typed.get("api", "").lower() or None,
         stream=_SWITCH.get(typed.get("stream", "").lower()),
         price=tuple(map(float, re.findall(r"[\d.]+", typed.get("price", "")))),
+        python=python,
         typed=typed,
     )
+
+
+def _is_python(tools: object) -> bool:
+    return isinstance(tools, str) and tools.strip().lower() == "python"
 
 
 def _fault(name: str, key: str, text: str) -> str | None:
@@ -234,6 +249,10 @@ def _fault(name: str, key: str, text: str) -> str | None:
         return "is true or false"
     if key == "price" and not re.fullmatch(r"(\$?(\d+\.?\d*|\.\d+)(/(?=.)|$)){2,3}", text):
         return "is the dollars for a million tokens of input and of output, such as 0.5/1.5"
+    if key == "tools" and _is_python(text) and not installed():
+        return f"needs the extra 'sandbox': run {install_command('sandbox')}"
+    if key == "tools" and text[0].isalpha() and text != "null" and not _is_python(text):
+        return "is python, or a list of tools in the provider's own JSON"
     if key not in _OWN and text[0] in "[{" and json_or_text(text) == text:
         return f"""is not JSON. Put quotes round JSON, as in {key}='{{"a": 1}}'"""
     return None
@@ -248,6 +267,7 @@ def _label(spec: ModelSpec, specs: Sequence[ModelSpec]) -> str:
         for key, value in _traits(spec).items()
         if any(other.get(key) != value for other in traits)
     ]
+    words += ["tools=python"] * spec.python  # always, since its figures are of another kind
     if any(other.base_url != spec.base_url and other.asks_like(spec) for other in namesakes):
         servers = list(dict.fromkeys(other.base_url for other in namesakes))
         words.append(f"server={servers.index(spec.base_url) + 1}")

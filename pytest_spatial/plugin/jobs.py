@@ -76,7 +76,8 @@ class Job:
         folder = slug(self._session.settings.specs[model].name)
         path = f"{folder}/{slug(item.path.stem)}/{name}.json"
         self._own_cassette = Cassette(self._session.models, model, path)
-        return _for_hypothesis(item, Transcript(self._own_cassette.ask))
+        python = self._session.has_python(model)
+        return _for_hypothesis(item, Transcript(self._own_cassette.ask, python=python))
 
     def strategy(self, problem: Any, llm: LLM, **options: Any) -> Any:
         __tracebackhide__ = True

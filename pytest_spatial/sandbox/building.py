@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # With --stub-wasi each system call is a trap, so the component imports nothing from its host.
 _BUILD = "-q -d world.wit -w guest componentize --stub-wasi -p . -o built.wasm app"
+_HASHING = "sandbox/hashing.wat"
 _ENGINE = {"consume_fuel": True, "epoch_interruption": True}
 
 
@@ -33,6 +34,7 @@ class Program:
 
     exports: str  # in WIT; they are the methods of that module's class WitWorld
     sources: Mapping[str, str]  # by path; sandbox/system.py is always there
+    stack: int = 2**19  # bytes, taken from the calling thread's, which may have only 2 MB
 
     @cached_property
     def files(self) -> dict[str, str]:
@@ -40,6 +42,7 @@ class Program:
             "world.wit": f"package spatial:sandbox;\nworld guest {{{self.exports}}}",
             "app.py": "from guest.runtime import WitWorld\n",
             **copied("sandbox/system.py"),
+            **copied(_HASHING),
             **self.sources,
         }
 
@@ -50,15 +53,15 @@ class Program:
 
 
 def copied(path: str) -> dict[str, str]:
-    """A module of this package, which the guest can then import by the same name."""
+    """A file of this package, under the name that it has here."""
     return {f"pytest_spatial/{path}": (Path(__file__).parents[1] / path).read_text("utf-8")}
 
 
-def new_engine() -> "Engine":
+def new_engine(stack: int = Program.stack) -> "Engine":
     from wasmtime import Config, Engine
 
     config = Config()
-    for name, value in _ENGINE.items():
+    for name, value in {**_ENGINE, "max_wasm_stack": stack}.items():
         setattr(config, name, value)
     return Engine(config)
 
@@ -83,6 +86,7 @@ def load(engine: "Engine", program: Program) -> "Component":
 
 
 def _build(engine: "Engine", program: Program, path: Path) -> None:
+    from wasmtime import wat2wasm
     from wasmtime.component import Component
 
     with tempfile.TemporaryDirectory(dir=path.parent) as name:
@@ -90,6 +94,8 @@ def _build(engine: "Engine", program: Program, path: Path) -> None:
         for file, text in program.files.items():
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
             (folder / file).write_text(text, encoding="utf-8")
+        library = wat2wasm(program.files[f"pytest_spatial/{_HASHING}"])
+        (folder / "hashing.abi3.so").write_bytes(library)  # any such file is linked in
         # An empty environment, so that no installed package can get into the snapshot.
         (folder / "empty/lib/site-packages").mkdir(parents=True)
         done = subprocess.run(

@@ -45,7 +45,8 @@ def started(program: Program) -> Iterator[Sandbox]:
     from wasmtime.component import Linker
 
     # An engine has one clock, so each instance has an engine of its own.
-    with new_engine() as engine, load(engine, program) as built, Store(engine) as store:
+    engine = new_engine(program.stack)
+    with engine, load(engine, program) as built, Store(engine) as store:
         store.set_limits(memory_size=MEMORY)
         store.set_fuel(10**9)
         store.set_epoch_deadline(1)

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 now = 0.0  # what every clock reads
+tick = 0.0  # what each reading adds
 
 
 class NoModules:
@@ -27,6 +28,7 @@ class NoModules:
 
 def prepare(modules: Iterable[str]) -> None:
     """Before the snapshot, which is the last chance to import."""
+    assert hash("a") == 0xE40C292C - 2**32, "hashing.wat was not linked in"
     _use_own_clock()
     _fix_chance()
     for name in modules:
@@ -65,6 +67,11 @@ def describe(error: BaseException, file: str) -> str:
 def _use_own_clock() -> None:
     gmtime, strftime = time.gmtime, time.strftime
 
+    def read() -> float:
+        global now
+        now += tick
+        return now
+
     def calendar(seconds: float | None = None) -> time.struct_time:
         return gmtime(now if seconds is None else seconds)
 
@@ -75,7 +82,7 @@ def _use_own_clock() -> None:
         "strftime": lambda form, moment=None: strftime(form, moment or calendar()),
     }
     for name in ("time", "monotonic", "perf_counter", "process_time"):
-        functions |= {name: lambda: now, f"{name}_ns": lambda: round(now * 1e9)}
+        functions |= {name: read, f"{name}_ns": lambda: round(read() * 1e9)}
     # Like the built-in ones, they must not become methods when a class holds them.
     vars(time).update({name: staticmethod(function) for name, function in functions.items()})
     # The datetime that is written in Python asks `time`; the one in C asks the system.

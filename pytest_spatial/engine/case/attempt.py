@@ -21,6 +21,7 @@ from pytest_spatial.core.llm import (
     with_ids,
 )
 from pytest_spatial.core.tools import FULL, offered
+from pytest_spatial.engine.case.coding import Coder
 from pytest_spatial.reading.tiers import EXPLICIT, Reading
 
 
@@ -41,6 +42,7 @@ class Attempt:
     score: Score | None = None
     measures: Measures | None = None
     read: str | None = None  # the tier of the answer, where there is one
+    asked: tuple[Call, ...] | None = None  # under tools=python, less the turns that ran code
 
     @property
     def outcome(self) -> str | None:
@@ -63,7 +65,7 @@ class Attempt:
         return {
             "problem": self.problem,
             "answer": self.answer,
-            "transcript": self.calls,
+            "transcript": self.calls if self.asked is None else self.asked,
             "strategy": self.case.strategy,
             "options": self.case.options,
             "traits": self.case.traits,
@@ -73,10 +75,12 @@ class Attempt:
 class Transcript:
     """The `llm` that a strategy is given. It keeps the calls that are made through it."""
 
-    def __init__(self, ask: Ask, reading: str = "any") -> None:
+    def __init__(self, ask: Ask, reading: str = "any", python: bool = False) -> None:
         self._ask = ask
+        self._coder = Coder(self._turn) if python else None
         self.reading = Reading(reading == EXPLICIT)
         self.calls: list[Call] = []
+        self._asked: list[Call] = []
         self.error: CallError | None = None
         self._ran_tools = False  # whether the failed call held what tools gave
 
@@ -88,6 +92,12 @@ class Transcript:
         temperature: float | None = None,
         **params: Any,
     ) -> Reply:
+        send = self._coder if self._coder and role == SUBJECT else self._turn
+        reply = send(messages := as_messages(prompt), role=role, temperature=temperature, **params)
+        self._asked.append(Call(messages, reply, role))
+        return self.reading.of(reply)
+
+    def _turn(self, prompt: Prompt, *, role: str, temperature: Any, **params: Any) -> Reply:
         messages = as_messages(prompt)
         try:
             call = self._ask(Request(messages, role, temperature, offered(params)))
@@ -96,7 +106,7 @@ class Transcript:
             raise
         reply = with_ids(self._usable(call.reply), len(messages))
         self.calls.append(replace(call, reply=reply))
-        return self.reading.of(reply)
+        return reply
 
     def _usable(self, value: object) -> Reply:
         try:
@@ -127,4 +137,6 @@ class Transcript:
         if not failure and answer is not None and (failure := self.reading.objection(answer)):
             answer = None
         read = None if answer is None else self.reading.tier(answer)
+        if self._coder and self._asked:
+            attempt = replace(attempt, asked=tuple(self._asked))
         return replace(attempt, answer=answer, calls=tuple(self.calls), failure=failure, read=read)

@@ -56,11 +56,16 @@ class CaseRun:
     """A case under way. Its problem is made, and its cassette opened, at the first step."""
 
     def __init__(
-        self, case: Case, source: Source, metrics: Sequence[str] = (), reading: str = "any"
+        self,
+        case: Case,
+        source: Source,
+        metrics: Sequence[str] = (),
+        reading: str = "any",
+        python: bool = False,
     ) -> None:
         self.case, self.metrics, self._source = case, metrics, source
         self.replies: Cassette | Given = Given(lambda request: self._open().ask(request))
-        self.llm = Transcript(lambda request: self.replies.ask(request), reading)
+        self.llm = Transcript(lambda request: self.replies.ask(request), reading, python)
         self._attempt: Attempt | None = None
         self._rehearsed: list[tuple[Request, Call | CallError]] = []
         self._lock = threading.Lock()  # a test and its look-ahead thread may both come first

@@ -47,7 +47,8 @@ def record(attempt: Attempt, id: str) -> Record:
     }
     result: Record = plain(fields)
     guess = expected_guess(case, score.expected, attempt.answer) if outcome in SCORED else None
-    if prompt := prompt_id(result["transcript"]):
+    told = result["transcript"] if attempt.asked is None else list(map(_entry, attempt.asked))
+    if prompt := prompt_id(told):
         result["prompt_id"] = prompt
     if guess is not None:
         result["guess"] = guess

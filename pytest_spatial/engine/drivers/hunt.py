@@ -111,7 +111,8 @@ class _Search:
                 raise _Spent
             return run.replies.ask(request)
 
-        run.llm = Transcript(capped, self.session.settings.reading)
+        python = self.session.has_python(self.case.model)
+        run.llm = Transcript(capped, self.session.settings.reading, python)
         try:
             run.solve(**self.own)
         finally:

@@ -15,6 +15,7 @@ from pytest_spatial.core.llm import Call, Request, images_in, text_of
 from pytest_spatial.core.strategies import call_range, uses_model
 from pytest_spatial.core.values import plain
 from pytest_spatial.engine.case.attempt import Transcript
+from pytest_spatial.engine.case.coding import TURNS
 from pytest_spatial.engine.case.lifecycle import CaseRun, run_case
 from pytest_spatial.engine.case.phases import solve
 from pytest_spatial.engine.run.session import Session
@@ -45,10 +46,12 @@ def estimate(session: Session, cases: Sequence[Case], sample: int | None = None)
         return result
     chosen = cases[:: -(-len(cases) // sample)] if sample else cases
     pure = not sample or cases[0].traits.get("pure")
+    turns = TURNS if session.has_python(result.model) else 1
     prompts, replies = [], []
     for case, times in Counter(chosen).items():
         problem = case.problem()
         least, most = call_range(function, problem, case.options)
+        most *= turns
         done: Sequence[Call] = ()
         size: float | None = len(json.dumps(plain(problem))) / CHARACTERS_A_TOKEN
         if pure or _has_recordings(session, case, problem):
@@ -60,6 +63,7 @@ def estimate(session: Session, cases: Sequence[Case], sample: int | None = None)
             result.least += max(1, least - len(done)) * share
             result.most += max(1, most - len(done)) * share
             low, high = call_range(function, problem, case.options, "rounds")
+            high *= turns
             low, high = (max(1, min(n, of - len(done))) for n, of in ((low, least), (high, most)))
             result.rounds = max(result.rounds[0], low), max(result.rounds[1], high)
             prompts += [size] * times
@@ -73,7 +77,8 @@ def recorded(session: Session, case: Case) -> Record | None:
     """The case as its cassette has it, unless that lacks a call."""
     if case.uses_model and not _has_recordings(session, case, case.problem()):
         return None
-    record = run_case(CaseRun(case, _dry(session).cassette, (), session.settings.reading), case.id)
+    reading, python = session.settings.reading, session.has_python(case.model)
+    record = run_case(CaseRun(case, _dry(session).cassette, (), reading, python), case.id)
     return None if record["outcome"] == "error" else record
 
 
@@ -99,7 +104,7 @@ def _replay(session: Session, case: Case, problem: object) -> tuple[Sequence[Cal
             size = size or _tokens(request)
             raise
 
-    return solve(case, problem, Transcript(ask)).calls, size
+    return solve(case, problem, Transcript(ask, python=session.has_python(case.model))).calls, size
 
 
 def _tokens(request: Request) -> float:

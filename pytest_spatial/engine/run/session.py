@@ -66,9 +66,12 @@ class Session:
         spec = self.settings.specs.get(case.model)
         return replace(case, model=spec.name if spec else case.model).cassette(problem)
 
+    def has_python(self, model: str) -> bool:
+        return model in self.settings.specs and self.settings.specs[model].python
+
     def begin(self, case: Case, source: Source | None = None) -> CaseRun:
         metrics, reading = self.settings.selection.metrics, self.settings.reading
-        return CaseRun(case, source or self.cassette, metrics, reading)
+        return CaseRun(case, source or self.cassette, metrics, reading, self.has_python(case.model))
 
     def finish(self, run: CaseRun, id: str, **own: Any) -> Record:
         """Runs a case to its end, and enters it in the log."""

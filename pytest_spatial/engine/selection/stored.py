@@ -58,7 +58,7 @@ def for_benchmarks(
 def stand_ins(results: Results) -> dict[str, Callable[..., Any]]:
     """A Python model is only replayed, so its module is neither needed nor imported."""
 
-    def absent(prompt: str) -> str:
+    def absent(prompt: str, tools: object = None) -> str:
         raise CallError("a rerun calls no model")
 
     run = results["run"]
@@ -92,8 +92,7 @@ def _spelt(label: str, facts: Mapping[str, Any]) -> str:
     settings = {name: json.dumps(value) for name, value in facts["params"].items()}
     if system := facts.get("system"):
         settings["system"] = "@" * system.startswith("@") + system
-    if "api" in facts:
-        settings["api"] = facts["api"]
+    settings |= {name: facts[name] for name in ("api", "tools") if name in facts}
     settings["label"] = label
     return shlex.join([facts["name"], *(f"{key}={value}" for key, value in settings.items())])
 

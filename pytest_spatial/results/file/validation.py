@@ -144,6 +144,7 @@ class _Model(_Open):
     name: str
     params: Settings
     system: NotRequired[str]
+    tools: NotRequired[str]
     answered_by: NotRequired[list[str]]
 
 
