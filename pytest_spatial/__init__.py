@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pytest_spatial.benchmarks.explore import explore as explore
     from pytest_spatial.benchmarks.locate import locate as locate
     from pytest_spatial.benchmarks.maze import maze as maze
     from pytest_spatial.benchmarks.maze import maze_compositional as maze_compositional
@@ -62,6 +63,7 @@ _HOMES = {
     "act": "core.tools",
     "calls": "core.strategies",
     "evaluate": "engine.evaluate",
+    "explore": "benchmarks.explore",
     "load": "engine.evaluation",
     "locate": "benchmarks.locate",
     "maze": "benchmarks.maze",

@@ -19,7 +19,7 @@ from pytest_spatial.engine.selection.axes import sampled, search_starts, searche
 from pytest_spatial.engine.selection.catalogue import whereabouts
 from pytest_spatial.engine.selection.checks import check_cases
 from pytest_spatial.engine.settings.checked import DEMO_MODEL
-from pytest_spatial.engine.settings.models import DEMO_IMAGES, DEMO_VISION_MODEL
+from pytest_spatial.engine.settings.models import DEMO_AGENTS, DEMO_IMAGES, DEMO_VISION_MODEL
 
 FIXTURE_MODEL = "fixture/llm"
 _ROLES = ("linker", "judge", "critic", "rival")
@@ -43,7 +43,8 @@ class Chooser:
             return []
         self._say_what_is_left_out(benchmark, chosen, own_llm)
         items = self._file_items(benchmark) if settings.data else None
-        models = settings.models or [FIXTURE_MODEL if own_llm else DEMO_MODEL]
+        demo = DEMO_AGENTS.get(benchmark.name, DEMO_MODEL)
+        models = settings.models or [FIXTURE_MODEL if own_llm else demo]
         if settings.searches:
             return self._search_starts(benchmark, models)
         if self._earlier:
@@ -89,7 +90,7 @@ class Chooser:
             kept = _share(kept, named, number, total)
         cases = [named[at][1] for at in kept]
         check_cases(cases)
-        if not self._settings.models and any(case.model == DEMO_MODEL for case in cases):
+        if not self._settings.models and any(case.model in self._settings.specs for case in cases):
             session.log.note(
                 "No model was named, so this replayed the shipped demo recordings, offline. "
                 "Name one with --spatial-model."
@@ -142,9 +143,9 @@ class Chooser:
         if not benchmark.axis:
             return []
         starts = search_starts(benchmark, self._settings.selection, models)
-        if self._settings.models or DEMO_MODEL not in models:
+        if self._settings.models or FIXTURE_MODEL in models:
             return starts
-        recorded = self._settings.cassettes / slug(DEMO_MODEL) / slug(benchmark.name)
+        recorded = self._settings.cassettes / slug(models[0]) / slug(benchmark.name)
         return starts if recorded.is_dir() else []
 
     def _file_items(self, benchmark: Benchmark[Any, Any]) -> list[Item[Any]]:

@@ -24,6 +24,7 @@ DEMO_VISION_MODEL = "hf/HuggingFaceTB/SmolVLM-256M-Instruct"
 DEMO_IMAGES: dict[str, tuple[str, dict[str, Sequence[Any]]]] = {
     "maze": ("base", {"format": ("adjacency", "image"), "shots": (0,)})
 }
+DEMO_AGENTS = {"explore": "ollama/smollm2-1.7b"}  # by benchmark, since the first calls no tools
 DEMO_PARAMS = {"max_tokens": 256}
 _TWO_SERVERS = (
     "--spatial-base-url is given twice, but it is one address for all models. Give each model its "
@@ -61,7 +62,8 @@ def read_run_models(given: Mapping[str, Any], start: Path, home: Path) -> RunMod
     if not subjects and (base_url or system or "role" in given):
         raise BadInput("these options ask for live calls, but no --spatial-model is named")
     roles = read_roles(_pairs(given, "role", notes), subjects, shared)
-    demo = [ModelSpec(name, name, params) for name in (DEMO_MODEL, DEMO_VISION_MODEL)]
+    recorded = (DEMO_MODEL, DEMO_VISION_MODEL, *DEMO_AGENTS.values())
+    demo = [ModelSpec(name, name, params) for name in recorded]
     specs = [*subjects, *roles.values()] or demo
     served = any(spec.base_url and spec.provider != "python" for spec in specs)
     repeated = {

@@ -1,0 +1,30 @@
+"""A hidden building to explore, and a shortest route to give. See docs/explore.md."""
+
+from pytest_spatial import Axis, Benchmark, Preset
+from pytest_spatial.benchmarks.explore import drawing, oracle, problems, strategies
+from pytest_spatial.benchmarks.explore.building import MAX_ROOMS, MIN_ROOMS
+
+_STRATEGIES = ("tools", "text", "passive", "reference", "shortcut")
+_SIZES = {"rooms": [50, 100, 200]}
+
+explore = Benchmark(
+    "explore",
+    problems.generate,
+    levels={"rooms": (6, 12, 25, 50)},
+    strategies={name: getattr(strategies, name) for name in _STRATEGIES},
+    oracle=oracle.oracle,
+    parse=strategies.parse,
+    audit=oracle.audit,
+    metrics={"search": oracle.search},
+    tables=oracle.tables,
+    draw=drawing.draw,
+    right_reply=lambda problem: f"Answer: {', '.join(problem.route_among(problem.doors))}",
+    presets={
+        "demo": Preset(["tools", "reference"], {"rooms": [MIN_ROOMS]}, items=1, trials=1),
+        "quick": Preset(["passive", "tools", "reference"], {"rooms": [6]}, items=1, trials=2),
+        # One episode at these sizes may take most of the calls that this preset has for all suites.
+        "frontier": Preset(["passive", "shortcut"], _SIZES, items=1),
+        "paper": Preset(["passive", "tools", "reference", "shortcut"], {"rooms": [12, 25, 50]}, 5),
+    },
+    axis=Axis("rooms", MIN_ROOMS, MAX_ROOMS, unit="rooms", steps=lambda n: 1.5 * n),
+)
