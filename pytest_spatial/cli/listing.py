@@ -67,6 +67,9 @@ def _describe(benchmark: Benchmark[Any, Any]) -> Iterator[str]:
         "--spatial-metric": ", ".join(benchmark.costly_metrics),
         "--spatial-role": ", ".join(benchmark.roles),
         "--spatial-horizon": (a := benchmark.axis) and f"turns {a.level} from {a.low} to {a.high}",
+        "--spatial-axis": ", ".join(
+            f"{a.level} ({a.low} to {a.high})" for a in benchmark.other_axes
+        ),
     }
     yield from _section("Also", {option: text for option, text in others.items() if text})
 

@@ -3,8 +3,7 @@
 import contextlib
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -112,19 +111,14 @@ def _grid(session: Session, cases: dict[str, Case]) -> None:
     pool = Pool(1, session.models.stopped)
     done = pool.submit(partial(run_grid, session, cases))
     pool.close(lambda: True)
-    _await([done])
+    with contextlib.suppress(Halt):  # which the results report
+        done.result()
 
 
 def _search(session: Session, starts: dict[str, Case]) -> None:
     from pytest_spatial.engine.drivers.horizon import find_horizons
 
-    _await(find_horizons(session, dict.fromkeys(starts.values(), _name)).values())
-
-
-def _await(futures: Iterable[Future[Any]]) -> None:
-    for future in futures:
-        with contextlib.suppress(Halt):  # which the results report
-            future.result()
+    find_horizons(session, dict.fromkeys(starts.values(), _name))
 
 
 def _name(case: Case) -> str:

@@ -12,7 +12,17 @@ from pytest_spatial.engine.settings.checked import Settings
 from pytest_spatial.results.file.format import Results, expanded, read_results, write_results
 
 _MAY_BE_ABSENT: dict[str, Any] = {"gate": None} | dict.fromkeys(
-    ("hunts", "comparisons", "strategy_comparisons", "tables", "horizons", "horizon_ratios"), ()
+    (
+        "hunts",
+        "comparisons",
+        "strategy_comparisons",
+        "tables",
+        "horizons",
+        "horizon_ratios",
+        "index",
+        "index_ratios",
+    ),
+    (),
 )
 
 

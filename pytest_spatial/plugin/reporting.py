@@ -19,7 +19,15 @@ from pytest_spatial.results.file.format import Results, expanded
 from pytest_spatial.results.text.explain import explain
 from pytest_spatial.results.text.layout import one_line
 
-OUTPUTS = ("json", "html", "baseline", "min-accuracy", "accept", "stale")  # of a whole run
+OUTPUTS = (
+    "json",
+    "html",
+    "baseline",
+    "min-accuracy",
+    "min-ratio",
+    "accept",
+    "stale",
+)  # of a whole run
 
 
 class Reporter:

@@ -1,14 +1,13 @@
 """Where the engine searches for problems, each test's cases become one test for each search."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
 import pytest
 
 from pytest_spatial.core.case import Case
-from pytest_spatial.core.errors import IN_A_BATCH, Halt
+from pytest_spatial.core.errors import IN_A_BATCH
 from pytest_spatial.core.text import printable
 from pytest_spatial.engine.run.session import Session
 from pytest_spatial.plugin.collection import SEARCH, case_of
@@ -54,7 +53,7 @@ class Horizons:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._shareable: set[pytest.Item] = set()  # they need no fixture of the user's
-        self._started: dict[Case, Future[str | None]] = {}
+        self._errors: dict[Case, str | None] = {}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
@@ -68,20 +67,16 @@ class Horizons:
                     self._shareable |= set() if _own_fixtures(like) else {item}
 
     def _search(self, request: pytest.FixtureRequest, start: Case, own: dict[str, Any]) -> None:
-        from pytest_spatial.engine.drivers.horizon import find_horizon, find_horizons
+        from pytest_spatial.engine.drivers.horizon import find_horizons
 
         session = self._session
-        if session.state and not own and not self._started:  # a worker knows only its own
+        if session.state and not own and not self._errors:  # a worker knows only its own
             items = (item for item in request.session.items if item in self._shareable)
-            self._started = find_horizons(session, {i.stash[SEARCH]: self._ids(i) for i in items})
-        try:
-            if start in self._started:
-                error = self._started[start].result()
-            else:
-                error = find_horizon(session, start, self._ids(request.node), own)
-        except Halt as halt:
-            error = str(halt)
-        _fail_on(error, request, session)
+            self._errors = find_horizons(session, {i.stash[SEARCH]: self._ids(i) for i in items})
+        errors = self._errors
+        if start not in errors:
+            errors = find_horizons(session, {start: self._ids(request.node)}, own)
+        _fail_on(errors[start], request, session)
 
     def _ids(self, item: pytest.Item) -> Callable[[Case], str]:
         test = command_line_id(item, self._session.settings.start).partition("[horizon-")[0]

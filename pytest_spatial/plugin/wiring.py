@@ -77,6 +77,8 @@ def _settings(config: pytest.Config) -> Settings:
     settings = read_settings(given, start, home, seed, writes=worker is None)
     if settings.batch and config.getoption("dist", "no") != "no":
         raise BadInput("--spatial-batch sends its batches from one process; leave out -n and --tx")
+    if settings.horizon_budget and config.getoption("dist", "no") != "no":
+        raise BadInput("--spatial-horizon-budget is shared in one process; leave out -n and --tx")
     narrowed = any(config.getoption(name, None) for name in _NARROWING)
     if settings.stale and (narrowed or any("::" in argument for argument in config.args)):
         raise BadInput("--spatial-stale needs the whole run: no -k, -m, --lf or case ids")

@@ -1,11 +1,10 @@
-import math
 import random
 from dataclasses import replace
 
 import pytest
 
-from pytest_spatial import Reply, evaluate, load
-from pytest_spatial.results.stats.curve import Curves, Fit
+from pytest_spatial import Axis, NoAnswer, Reply, Score, evaluate, load
+from tests.perf.horizon import pairs
 from tests.support.ladder import breaking_at, ladder
 from tests.support.server import error
 
@@ -48,7 +47,9 @@ def test_a_search_obeys_the_budget_resumes_extends_and_replays(server):
     options = {**served(server, 30), "horizon": True, "horizon_cases": 40}
     assert "total" in str(evaluate(ladder, **options, plan=True))
     stopped = evaluate(ladder, **options, budget={"calls": 15})
-    assert (stopped.complete, stopped.horizons, len(server.requests)) == (False, [], 15)
+    assert (stopped.complete, len(server.requests)) == (False, 15)
+    assert [(entry["partial"], entry["cases"]) for entry in stopped.horizons] == [(True, 15)]
+    assert "the estimate of its 15 cases" in str(stopped)
     short = evaluate(ladder, **options)
     assert len(server.requests) == 40
     sizes = [int(request.prompt.split()[0]) for request in server.requests]
@@ -122,21 +123,87 @@ def test_pytest_searches_as_evaluate_does_on_workers_and_in_shards(spatial, pyte
     assert len(server.requests) == 60
 
 
-SHAPES = {
-    "logistic": lambda x: 1 / (1 + x**3),
-    "exponential": lambda x: 0.5**x,
-    "cliff": lambda x: float(x < 1),
-}
+@pytest.mark.parametrize("cell", ["clean cliff", "top 0.8 at chance 0.5", "dip", "gpt-3.5 base"])
+def test_the_interval_covers_the_truth_whatever_the_shape(cell):
+    assert sum(row["covered"] for row in pairs(cell, 10)) >= 9
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-def test_the_interval_covers_the_truth_whatever_the_shape(shape):
-    rng, covered = random.Random(shape), 0
-    curves = Curves(1, 1000, 0.25)
-    for _ in range(10):
-        truth, fit = math.exp(rng.uniform(math.log(3), math.log(500))), Fit(curves, [])
-        for round in range(9):
-            chances = [(n, 0.25 + 0.75 * SHAPES[shape](n / truth)) for n in fit.next_sizes(round)]
-            fit = Fit(curves, [*fit.points, *((n, float(rng.random() < p)) for n, p in chances)])
-        covered += fit.interval[0] <= truth <= fit.interval[1]
-    assert covered >= 9
+def untidy(accuracy, miss="?"):
+    def model(prompt):
+        rungs, word = prompt.split()
+        return word if random.Random(prompt).random() < accuracy(int(rungs)) else miss
+
+    return model
+
+
+def test_a_dip_at_the_smallest_sizes_is_passed_and_named():
+    model = untidy(lambda n: 0.2 if n < 3 else 0.97 if n <= 200 else 0)
+    (entry,) = evaluate(ladder, model, horizon=True).horizons
+    assert entry["interval"][0] <= 200 <= entry["interval"][1] < 300
+    assert any("No falling curve fits" in caveat for caveat in entry["caveats"])
+
+
+def test_the_ceiling_and_the_size_at_80_percent_are_measured():
+    (low,) = evaluate(ladder, untidy(lambda n: 0.7 / (1 + (n / 60) ** 4)), horizon=True).horizons
+    assert (low["ceiling"], low["horizon80"]) == (pytest.approx(0.7, abs=0.1), None)
+    (high,) = evaluate(ladder, breaking_at(40, slope=2), horizon=True).horizons
+    assert high["horizon80"] == pytest.approx(20, rel=0.3)
+    assert high["open"] == [False, False]
+
+
+def test_unread_replies_are_named_with_the_horizon_of_the_others():
+    def echo(problem, llm):
+        if not (text := ladder.strategies["echo"](problem, llm)):
+            raise NoAnswer
+        return text
+
+    model = untidy(lambda n: 1 / (1 + (n / 6) ** 2), miss="")
+    (entry,) = evaluate(replace(ladder, strategies={"echo": echo}), model, horizon=True).horizons
+    assert "On the answered cases alone, the horizon is above" in entry["caveats"][0]
+
+
+def test_no_horizon_lies_past_the_sizes_that_were_tried():
+    evaluate(ladder, breaking_at(3, slope=200), horizon=True, horizon_cases=30, json="base.json")
+    ran = evaluate(ladder, breaking_at(400), baseline="base.json")
+    (entry,) = ran.horizons
+    assert (entry["bound"], entry["open"][1]) == ("above", True)
+    assert entry["horizon"] == max(case["level"]["rungs"] for case in ran.cases)
+
+
+def test_one_rejected_prompt_leaves_the_estimate_so_far(server):
+    options, model = served(server, 30), breaking_at(30)
+    server.respond = lambda r: error(400, "no") if r.number == 60 else model(r.prompt)
+    ran = evaluate(ladder, **options, horizon=True)
+    (entry,) = ran.horizons
+    assert (ran.complete, entry["partial"]) == (False, True)
+    assert entry["interval"][0] < 30 < entry["interval"][1]
+
+
+def test_a_search_whose_scores_have_changed_replays_with_the_cases_that_it_had():
+    options = {"model": breaking_at(30), "horizon": True, "horizon_cases": 50}
+    first = evaluate(ladder, **options, record="new")
+    harsher = replace(ladder, oracle=lambda problem, answer: Score(problem["rungs"] < 9))
+    again = evaluate(harsher, **options, record="none")
+    assert again.complete
+    assert [case["id"] for case in again.cases] == [case["id"] for case in first.cases]
+
+
+def test_another_axis_is_searched_by_name():
+    axis = Axis("rungs", 1, 50)
+    two = replace(ladder, axis=Axis("word", 1, 9), other_axes=[axis])
+    (entry,) = evaluate(two, breaking_at(9), axis="rungs", horizon_cases=12).horizons
+    assert (entry["level"], entry["high"], entry["other_axis"]) == ("rungs", 50, True)
+    with pytest.raises(ValueError, match="unknown axis 'width'"):
+        evaluate(two, breaking_at(9), axis="width")
+
+
+def test_the_command_fits_grids_in_the_order_of_its_files(cli):
+    for name, truth in (("z", 40), ("a", 10)):
+        model = f"python/tests.support.ladder:at_{truth} label={name}"
+        evaluate(ladder, model, set={"rungs": [2, 8, 16, 32, 128]}, items=8, json=f"{name}.json")
+    ran = cli("horizon", "z.json", "a.json", "z.json", json=True)
+    (ratio,) = ran.results["horizon_ratios"]
+    assert (ratio["before_model"], len(ran.cases)) == ("z", 240)
+    assert ratio["interval"][0] < 0.25 < ratio["interval"][1] < 0.5
+    evaluate(ladder, breaking_at(9), items=1, json="one.json")
+    assert "at two sizes" in cli("horizon", "one.json").out

@@ -28,3 +28,6 @@ def breaking_at(horizon, slope=4):
         return word if right else "?"
 
     return model
+
+
+at_10, at_40 = breaking_at(10), breaking_at(40)

@@ -52,7 +52,8 @@ def _send_unforeseen(session: Session, batcher: "Batcher") -> None:
 
 def _rounds(session: Session, batcher: "Batcher", cases: Sequence[Case]) -> None:
     deadline = time.monotonic() + session.settings.batch_wait
-    unfinished = [_Progress(session, case) for case in cases]
+    groups = [cases] if session.settings.horizon_budget and cases else [[case] for case in cases]
+    unfinished = [_Progress(session, group) for group in groups]
     pause = FIRST_PAUSE
     while True:
         with batcher.alone():
@@ -65,7 +66,7 @@ def _rounds(session: Session, batcher: "Batcher", cases: Sequence[Case]) -> None
             if session.models.stopped.is_set() or not unfinished:
                 return
             if unsteady := next((p for p in unfinished if p.is_unsteady), None):
-                raise Halt(_UNSTEADY.format(unsteady.case.id))
+                raise Halt(_UNSTEADY.format(unsteady.cases[0].id))
             batcher.submit()
             awaited = batcher.awaited()
         if awaited and time.monotonic() >= deadline:
@@ -79,10 +80,10 @@ def _rounds(session: Session, batcher: "Batcher", cases: Sequence[Case]) -> None
 
 @dataclass
 class _Progress:
-    """Of one case, or of the search for a horizon that starts from it."""
+    """Of one case, or of the searches for a horizon that start from some and share a budget."""
 
     session: Session
-    case: Case
+    cases: Sequence[Case]
     is_unsteady: bool = False
     _asked: dict[str, set[int]] = field(default_factory=dict)  # by case, in its last round
 
@@ -97,10 +98,10 @@ class _Progress:
         if self.session.settings.searches:
             from pytest_spatial.engine.drivers.horizon import follow
 
-            follow(self.session, self.case, lambda c: run_case(self.session.begin(c, source), ""))
+            follow(self.session, self.cases, lambda c: run_case(self.session.begin(c, source), ""))
         else:
             with contextlib.suppress(Exception):  # a generator's bug, which the run itself shows
-                self.session.begin(self.case, source).make_calls()
+                self.session.begin(self.cases[0], source).make_calls()
         waiting = {case.id: each for case, each in cassettes.items() if each.queued}
         for id, cassette in waiting.items():
             self.is_unsteady |= self._asked.get(id, cassette.asked).isdisjoint(cassette.asked)

@@ -17,12 +17,16 @@ from pytest_spatial.core.values import plain
 from pytest_spatial.engine.case.attempt import Transcript
 from pytest_spatial.engine.case.coding import TURNS
 from pytest_spatial.engine.case.lifecycle import CaseRun, run_case
-from pytest_spatial.engine.case.phases import solve
+from pytest_spatial.engine.case.phases import Solver, solve
 from pytest_spatial.engine.run.session import Session
 from pytest_spatial.models.cassettes.cassette import Miss
 
 CHARACTERS_A_TOKEN = 3.5
 REPLY_TOKENS = 300  # where no recording or limit says better
+THINKING, _LONGEST_THOUGHT = (
+    4,
+    64_000,
+)  # tokens of a reply in a search: for one of prompt, and in all
 
 
 @dataclass
@@ -70,6 +74,9 @@ def estimate(session: Session, cases: Sequence[Case], sample: int | None = None)
     result.prompt_tokens = fmean(prompts) if prompts else 0
     limit = session.settings.specs[result.model].params.get("max_tokens", REPLY_TOKENS)
     result.reply_tokens = fmean(replies) if replies else min(limit, REPLY_TOKENS)
+    if session.settings.searches:  # the recorded replies are to smaller problems
+        limit = session.settings.specs[result.model].params.get("max_tokens", _LONGEST_THOUGHT)
+        result.reply_tokens = max(result.reply_tokens, min(limit, THINKING * result.prompt_tokens))
     return result
 
 
@@ -82,6 +89,15 @@ def recorded(session: Session, case: Case) -> Record | None:
     return None if record["outcome"] == "error" else record
 
 
+def is_recorded(session: Session, case: Case, strategy: Solver | None = None) -> bool:
+    try:
+        problem = case.problem()
+    except Exception:  # the generator's, which the run itself shows
+        return False
+    found = _has_recordings(session, case, problem)
+    return found and _replay(session, case, problem, strategy)[1] is None
+
+
 def span(values: Iterable[tuple[float, float]], form: str = "{:,.0f}") -> str:
     """The sum of some ranges, as one number where its ends agree."""
     low, high = (form.format(sum(side)) for side in zip((0, 0), *values, strict=True))
@@ -92,7 +108,9 @@ def _dry(session: Session) -> Session:
     return replace(session, models=replace(session.models, dry=True, stopped=threading.Event()))
 
 
-def _replay(session: Session, case: Case, problem: object) -> tuple[Sequence[Call], float | None]:
+def _replay(
+    session: Session, case: Case, problem: object, strategy: Solver | None = None
+) -> tuple[Sequence[Call], float | None]:
     """The recorded calls, and the tokens of the first prompt that is not, if there is one."""
     cassette, size = _dry(session).cassette(case, problem), None
 
@@ -104,7 +122,8 @@ def _replay(session: Session, case: Case, problem: object) -> tuple[Sequence[Cal
             size = size or _tokens(request)
             raise
 
-    return solve(case, problem, Transcript(ask, python=session.has_python(case.model))).calls, size
+    transcript = Transcript(ask, python=session.has_python(case.model))
+    return solve(case, problem, transcript, strategy).calls, size
 
 
 def _tokens(request: Request) -> float:

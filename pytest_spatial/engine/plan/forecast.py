@@ -1,5 +1,6 @@
 """`--spatial-plan`, and the estimate that a live run prints before it starts."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
@@ -10,6 +11,7 @@ from pytest_spatial.engine.case.records import identity
 from pytest_spatial.engine.plan.estimate import (
     CHARACTERS_A_TOKEN,
     REPLY_TOKENS,
+    THINKING,
     Estimate,
     estimate,
     span,
@@ -34,7 +36,8 @@ _METHOD = (
 )
 _SEARCH = (
     " A search's next sizes depend on its replies, so each case that is still to be asked is "
-    "counted at the largest size that is likely. Most searches cost far less."
+    f"counted at the largest size that is likely, with {THINKING} tokens of reasoning for each "
+    "token of its prompt. That is no bound: for one, give --spatial-horizon-budget."
 )
 _BATCH = (
     " Costs are at the batch price. Rounds are those of one case, and each may take up to a day; "
@@ -62,6 +65,9 @@ def _plan_lines(session: Session, cases: Sequence[Case]) -> list[str]:
             table.append([one_line(f"  {' '.join(name)}"), *_figures(session, everything[-1:])])
     table.append(["total", *_figures(session, everything)])
     method = _METHOD + _SEARCH * session.settings.searches + _BATCH * session.settings.batch
+    method += f" Whatever is counted above, {_budget(session)}." * bool(
+        session.settings.horizon_budget
+    )
     warning = wrap(warned) if (warned := _many_rounds(session, everything)) else []
     return ["Plan: no call was made.", *align(table), *wrap(method), *warning]
 
@@ -72,6 +78,13 @@ def _check_spending(session: Session, cases: Sequence[Case]) -> None:
     if settings.gate and settings.baseline and cases:
         session.log.check_baseline([identity(c, c.problem()) for c in cases if not c.sample])
     if not settings.models or settings.record == "none":
+        return
+    if settings.horizon_budget:
+        if settings.horizon_budget.get("calls", math.inf) < len(cases) * (settings.samples or 1):
+            raise BadInput(
+                f"the budget has too few calls for a case in each of {len(cases)} searches"
+            )
+        session.log.say(f"spatial: {_budget(session)}")
         return
     cases = _foreseen(session, cases)
     rows = _grouped(cases, lambda c: (c.benchmark.name, c.model, c.strategy, str(c.options)))
@@ -84,7 +97,7 @@ def _check_spending(session: Session, cases: Sequence[Case]) -> None:
     prices = {label: p for label, p in counted_prices(settings, adapters).items() if p.known}
     paid = [e for e in live if e.model in prices or adapters[e.model].provider not in _FREE]
     cost = _cost(session, paid, prices) if paid else "unknown"
-    about = "up to" if settings.searches else "about"
+    about = "perhaps" if settings.searches else "about"
     line = f"{about} {_calls(live)} live calls, {_tokens(live)} tokens, cost {cost}"
     if not settings.budget:
         if sum(high for _, high in _dollars(session, paid, prices)) > ASK_ABOVE:
@@ -105,12 +118,17 @@ def _check_spending(session: Session, cases: Sequence[Case]) -> None:
         session.log.say(warning)
 
 
+def _budget(session: Session) -> str:
+    caps = (f"{cap:,.10g} {unit}" for unit, cap in session.settings.horizon_budget.items())
+    return f"the searches end when they have used {' or '.join(caps)}"
+
+
 def _foreseen(session: Session, cases: Sequence[Case]) -> Sequence[Case]:
     if not session.settings.searches:
         return cases
     from pytest_spatial.engine.drivers.horizon import foreseen
 
-    return [case for start in cases for case in foreseen(session, start)]
+    return list(foreseen(session, cases))
 
 
 def _grouped(

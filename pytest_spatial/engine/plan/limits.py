@@ -16,7 +16,8 @@ from pytest_spatial.models.spending.usage import Usage
 
 def open_ledger(settings: Settings, adapters: Mapping[str, Adapter]) -> LocalLedger:
     prices = counted_prices(settings, adapters)
-    if "dollars" in settings.budget and settings.models and settings.record != "none":
+    live = "dollars" in settings.budget and settings.record != "none"
+    if settings.models and (live or "dollars" in settings.horizon_budget):
         for label, price in prices.items():
             if not price.known:
                 raise BadInput(
@@ -31,7 +32,9 @@ def counted_prices(settings: Settings, adapters: Mapping[str, Adapter]) -> dict[
     return {
         label: Price(spec.name, spec.price)
         for label, spec in settings.specs.items()
-        if spec.price or "dollars" in settings.budget or adapters[label].bills()
+        if spec.price
+        or "dollars" in {*settings.budget, *settings.horizon_budget}
+        or adapters[label].bills()
     }
 
 

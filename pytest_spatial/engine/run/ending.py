@@ -52,7 +52,7 @@ def end_run(settings: Settings, state: RunState, status: int, fault: str | None 
     results = assemble(cases, _facts(settings, state, incomplete), not incomplete, log.tables)
     if baseline and baseline.get("horizons"):
         results["run"]["seed"] = baseline["run"]["seed"]
-    if searches := log.searches or searched_again(baseline, cases):
+    if searches := [*log.searches.values()] or searched_again(baseline, cases):
         results |= fit_horizons(searches, cases)
     models = results["run"]["models"]
     results["run"]["notes"] += [*other_weights(models), *mixed_models(models)]
@@ -147,7 +147,8 @@ def _incomplete(state: RunState, cases: Sequence[Record], fault: str | None) -> 
         return fault
     ran, of = len(log.cases), count(log.selected, "case")
     if log.settings.searches:
-        ran, of = len(log.searches), count(log.selected, "search", "searches")
+        ran = sum(not search["partial"] for search in log.searches.values())
+        of = count(log.selected, "search", "searches")
     if ran < log.selected:
         return f"{ran:,} of {of} ran; the same command resumes"
     if _none_scored(cases):

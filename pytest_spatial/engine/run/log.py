@@ -14,7 +14,7 @@ from pytest_spatial.engine.selection.catalogue import tables_at
 from pytest_spatial.engine.settings.checked import Settings
 from pytest_spatial.results.file.format import Results, Tables, compact
 from pytest_spatial.results.gate.baseline import check_comparable, read_baseline
-from pytest_spatial.results.stats.horizons import Search
+from pytest_spatial.results.stats.horizons import Search, label
 
 if TYPE_CHECKING:
     from pytest_spatial.results.file.spool import Spool
@@ -33,7 +33,7 @@ class RunLog(Protocol):
         """For the terminal now: once, though every worker says it."""
 
     def searched_before(self) -> dict[str, Any] | None:
-        """The baseline's seed and cases, where it is a search for horizons."""
+        """The baseline's seed, cases and horizons, where it is a search for horizons."""
 
     def collected(self, selected: int, whole_run: str) -> None: ...
     def add(self, name: str, case: Record | None) -> None: ...
@@ -57,7 +57,7 @@ class LocalRunLog:
     cases: dict[str, Record | None] = field(default_factory=dict)  # None: it ran, but was skipped
     tables: dict[str, Tables] = field(default_factory=dict)
     notes: set[str] = field(default_factory=set)
-    searches: list[Search] = field(default_factory=list)  # those that are finished
+    searches: dict[object, Search] = field(default_factory=dict)
     hunts: list[dict[str, Any]] = field(default_factory=list)
     models: dict[str, dict[str, Any]] = field(default_factory=dict)  # what their replies showed
     _said: set[str] = field(default_factory=set)
@@ -67,11 +67,20 @@ class LocalRunLog:
     def baseline(self) -> Results | None:
         """Read when it is needed: a project's other tests must run without it."""
         path = self.settings.baseline
-        return read_baseline(path) if path and not self.settings.searches else None
+        return (
+            read_baseline(path)
+            if path and (self.settings.gate or not self.settings.searches)
+            else None
+        )
 
     @property
     def most_cases(self) -> int:
-        each = self.settings.horizon_cases * (self.settings.samples or 1)
+        """0 where a budget decides it."""
+        each = (
+            0
+            if self.settings.horizon_budget
+            else self.settings.horizon_cases * (self.settings.samples or 1)
+        )
         return self.selected * (each if self.settings.searches else 1)
 
     def add(self, name: str, case: Record | None) -> None:
@@ -111,17 +120,19 @@ class LocalRunLog:
                 "this search the baseline with --spatial-accept"
             )
         run = {"seed": self.settings.selection.seed, "reading": self.settings.reading}
+        planned = [] if self.settings.gate.min_ratio else planned  # which chooses its own cases
         check_comparable(self.baseline, planned, run, self.settings.gate.common)
 
     def searched_before(self) -> dict[str, Any] | None:
         with contextlib.suppress(BadInput):  # which check_baseline raises, if any case is to run
             if self.baseline and self.baseline.get("horizons"):
                 cases = [{name: case[name] for name in _PLACE} for case in self.baseline["cases"]]
-                return {"seed": str(self.baseline["run"]["seed"]), "cases": cases}
+                seed, horizons = str(self.baseline["run"]["seed"]), self.baseline["horizons"]
+                return {"seed": seed, "cases": cases, "horizons": horizons}
         return None
 
     def searched(self, search: Search) -> None:
-        self.searches.append(search)
+        self.searches[search["model"], label(search)] = search
 
     def replayed(self, calls: int) -> None:
         with self._lock:

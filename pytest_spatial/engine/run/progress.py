@@ -26,18 +26,18 @@ def _tick(state: RunState, draw: Callable[[str], None], over: threading.Event) -
     ledger, log, first_live = state.ledger, state.log, None
     while not over.wait(0.25):
         done, total = len(log.cases), log.most_cases
-        if not total or not (ledger.in_flight or ledger.live_calls):
+        if not log.selected or not (ledger.in_flight or ledger.live_calls):
             continue
         # Replayed cases are no guide to the pace, so it is taken from the first live call on.
         began, before = first_live = first_live or (time.monotonic(), done)
         parts = [
-            f"{done:,}/{total:,} cases",
+            f"{done:,}/{total:,} cases" if total else f"{done:,} cases",
             f"{ledger.live_calls:,} calls ({ledger.in_flight} in flight)",
             f"{ledger.spent['tokens']:,.0f} tokens",
         ]
         if ledger.spent["dollars"]:
             parts.append(f"${ledger.spent['dollars']:,.2f}")
-        if done > before:
+        if total and done > before:
             left = (time.monotonic() - began) / (done - before) * max(0, total - done)
             parts.append(f"{timedelta(seconds=round(left))} left")
         draw(", ".join(parts))

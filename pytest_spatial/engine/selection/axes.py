@@ -1,6 +1,6 @@
 """Cases that no preset lists: where a search starts, an earlier search's own, and samples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,15 @@ from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.strategies import uses_model
 from pytest_spatial.engine.settings.checked import Settings
+from pytest_spatial.results.stats.horizons import searches_for
+
+
+def along(benchmark: Benchmark[Any, Any], level: str | None) -> Benchmark[Any, Any]:
+    """With the axis that turns `level`, or with none if it has no such axis."""
+    if not level:
+        return benchmark
+    axes = filter(None, (benchmark.axis, *benchmark.other_axes))
+    return replace(benchmark, axis=next((a for a in axes if a.level == level), None))
 
 
 def search_starts(
@@ -58,6 +67,26 @@ def searched_before(
         if case["strategy"] in (chosen.strategies or benchmark.strategies)
         if case["model"] == model or (model not in known and len(known) == 1)
     ]
+
+
+def starts_as_before(
+    benchmark: Benchmark[Any, Any], models: Sequence[str], earlier: Mapping[str, Any]
+) -> Iterator[Case]:
+    """The starts of a baseline's searches, for each model to make its own."""
+    for model in models:
+        for entry in searches_for(model, earlier["horizons"]):
+            axis = along(benchmark, entry["level"]).axis
+            if (
+                axis
+                and entry["benchmark"] == benchmark.name
+                and entry["strategy"] in benchmark.strategies
+            ):
+                ends = max(axis.low, entry["low"]), min(axis.high, entry["high"])
+                turned = replace(benchmark, axis=replace(axis, low=ends[0], high=ends[1]))
+                level = dict(sorted({**entry["settings"], axis.level: ends[0]}.items()))
+                yield Case(
+                    turned, model, entry["strategy"], entry["options"], level, 0, 0, earlier["seed"]
+                )
 
 
 def sampled(cases: Sequence[Case], settings: Settings) -> list[Case]:

@@ -15,7 +15,13 @@ from pytest_spatial.core.values import digest
 from pytest_spatial.data.problems import choose, read_items
 from pytest_spatial.engine.case.preview import lacks_preset
 from pytest_spatial.engine.run.session import Session
-from pytest_spatial.engine.selection.axes import sampled, search_starts, searched_before
+from pytest_spatial.engine.selection.axes import (
+    along,
+    sampled,
+    search_starts,
+    searched_before,
+    starts_as_before,
+)
 from pytest_spatial.engine.selection.catalogue import whereabouts
 from pytest_spatial.engine.selection.checks import check_cases
 from pytest_spatial.engine.settings.checked import DEMO_MODEL
@@ -67,17 +73,26 @@ class Chooser:
             selection.check_names(self._settings.selection, self.benchmarks)
         roles = [*_ROLES, *(role for b in self.benchmarks for role in b.roles)]
         selection.require_known("role", self._settings.roles, roles)
-        if self._settings.searches and (flat := {b.name for b in self.benchmarks if not b.axis}):
-            names = ", ".join(sorted(flat))
-            if not any(benchmark.axis for benchmark in self.benchmarks):
-                raise BadInput(f"a horizon needs a size to turn: give {names} an axis=Axis(...)")
-            self._session.log.note(f"Not searched, since they have no size to turn: {names}.")
+        if self._settings.searches:
+            self._check_axes(self._settings.axis)
         if self._unread and not self._items:
             causes = {str(error): benchmark.name for benchmark, error in self._unread.items()}
             raise BadInput("\n".join(f"{name}: {cause}" for cause, name in causes.items()))
         if self._unread:
             names = ", ".join(sorted(benchmark.name for benchmark in self._unread))
             self._session.log.note(f"Not run, since they cannot read the data file: {names}.")
+
+    def _check_axes(self, level: str | None) -> None:
+        axes = [axis.level for b in self.benchmarks for axis in (b.axis, *b.other_axes) if axis]
+        selection.require_known("axis", [level] if level and self.benchmarks else [], axes)
+        if names := ", ".join(
+            sorted({b.name for b in self.benchmarks if not along(b, level).axis})
+        ):
+            if not axes:
+                raise BadInput(f"a horizon needs a size to turn: give {names} an axis=Axis(...)")
+            self._session.log.note(
+                f"Not searched, since they have no {level or 'size'} to turn: {names}."
+            )
 
     def select(self, named: Sequence[tuple[str, Case]]) -> set[int]:
         """The positions of this shard's cases, dealt in an order that every host agrees on."""
@@ -140,13 +155,15 @@ class Chooser:
         return [case for case in cases if case.traits.get("demo") and "demo" in benchmark.presets]
 
     def _search_starts(self, benchmark: Benchmark[Any, Any], models: Sequence[str]) -> list[Case]:
-        if not benchmark.axis:
+        if self._earlier and self._settings.gate:
+            return list(starts_as_before(benchmark, models, self._earlier))
+        if not (benchmark := along(benchmark, self._settings.axis)).axis:
             return []
         starts = search_starts(benchmark, self._settings.selection, models)
-        if self._settings.models or FIXTURE_MODEL in models:
-            return starts
         recorded = self._settings.cassettes / slug(models[0]) / slug(benchmark.name)
-        return starts if recorded.is_dir() else []
+        if self._settings.models or FIXTURE_MODEL in models or recorded.is_dir():
+            return starts
+        return [start for start in starts if not start.uses_model]
 
     def _file_items(self, benchmark: Benchmark[Any, Any]) -> list[Item[Any]]:
         assert self._settings.data

@@ -21,6 +21,8 @@ from pytest_spatial.reading.tiers import MODES
 from pytest_spatial.results.gate.judge import Rules
 
 PRESETS = ("demo", "quick", "paper", "frontier")
+HORIZON_CASES, _UNDER_A_BUDGET = 150, 20_000  # of one search
+_SEARCHING = ("horizon-budget", "axis", "min-ratio")  # each implies `horizon`
 _POSITIVE = ("items", "trials", "samples", "horizon-cases", "concurrency", "timeout", "hunt-calls")
 _MOST = {"concurrency": 4096, "samples": 1024, "horizon-cases": 100_000}
 # An option, why it stands alone, and what it cannot go with.
@@ -31,6 +33,7 @@ _EXCLUSIVE = {
     ),
     "batch": ("sends many calls at once", ("hunt",)),
     "horizon": ("chooses problems that the model often fails", ("data", "min-accuracy")),
+    "horizon-budget": ("is shared by all the searches of a run", ("shard",)),
     "accept": ("needs a whole run", ("shard",)),
 }
 
@@ -50,6 +53,8 @@ REPEATED = (
     "samples",
     "horizon",
     "horizon-cases",
+    "horizon-budget",
+    "axis",
     "data",
     "cassettes",
     "seed",
@@ -70,6 +75,8 @@ class Settings:
     samples: int | None
     horizon: bool
     horizon_cases: int
+    horizon_budget: Mapping[str, float]
+    axis: str | None
     data: Path | None
     cassettes: Path
     record: Mode | None
@@ -100,8 +107,9 @@ class Settings:
 
     @property
     def searches(self) -> bool:
-        """A gate does not search: it puts the model to the problems of the baseline's search."""
-        return self.horizon and (self.accept or not self.baseline)
+        """A gate on accuracy puts the model to the problems of the baseline's search instead."""
+        paired = self.baseline and self.gate and not self.gate.min_ratio
+        return self.horizon and not paired
 
 
 def read_settings(
@@ -117,6 +125,8 @@ def read_settings(
     A worker has the seed that its controller drew, and writes no file.
     """
     home = home or start
+    if any(name in given for name in _SEARCHING):
+        given = {**given, "horizon": True}
     _check_together(given)
     if writes:
         outputs = [given.get("json"), given.get("html")]
@@ -137,6 +147,10 @@ def read_settings(
 
     batch = "batch" in given and bool(models) and record != "none"
     batch_notes = list(_check_batch(given, record, named.specs)) if batch else []
+
+    shared = parse_budget(given.get("horizon-budget", []))
+    if not all(shared.values()):
+        raise BadInput("--spatial-horizon-budget must be above 0")
 
     seed = given.get("seed", "0")
     if seed == "fresh":
@@ -162,7 +176,9 @@ def read_settings(
         ),
         samples=given.get("samples"),
         horizon=given.get("horizon", False),
-        horizon_cases=given.get("horizon-cases", 150),
+        horizon_cases=given.get("horizon-cases", _UNDER_A_BUDGET if shared else HORIZON_CASES),
+        horizon_budget=shared,
+        axis=given.get("axis"),
         data=given.get("data"),
         cassettes=given.get("cassettes", home / "cassettes" if models else demo),
         record="new" if batch else record if models else "none",
@@ -206,6 +222,8 @@ def _check_together(given: Mapping[str, Any]) -> None:
         for other in others:
             if name in given and other in given:
                 raise BadInput(f"--spatial-{name} {reason}, so not with --spatial-{other}")
+    if "min-ratio" in given and "baseline" not in given:
+        raise BadInput("--spatial-min-ratio needs an earlier search as --spatial-baseline PATH")
     if "accept" in given and "baseline" not in given:
         raise BadInput("--spatial-accept writes the baseline; name it with --spatial-baseline PATH")
 
@@ -269,7 +287,7 @@ def _stale(given: Mapping[str, Any], record: str | None, has_model: bool) -> str
 def _gate(given: Mapping[str, Any]) -> Rules | None:
     if "accept" in given or ("baseline" not in given and "min-accuracy" not in given):
         return None
-    names = ("margin", "min-accuracy", "common", "allow-inconclusive")
+    names = ("margin", "min-accuracy", "min-ratio", "common", "allow-inconclusive")
     return Rules(**{name.replace("-", "_"): given[name] for name in names if name in given})
 
 

@@ -15,6 +15,7 @@ from pytest_spatial.core.text import count, show_settings
 from pytest_spatial.results.file.format import Results, transcript
 from pytest_spatial.results.file.identity import model_changes, other_weights
 from pytest_spatial.results.gate.baseline import is_whole, matches
+from pytest_spatial.results.gate.ratio import ratios, unmatched
 from pytest_spatial.results.gate.rescoring import by_todays_rules
 from pytest_spatial.results.stats.pairing import (
     Pair,
@@ -41,12 +42,15 @@ class Rules:
     min_accuracy: float | None = None
     common: bool = False  # compare the cases that both runs have, whatever else the baseline has
     allow_inconclusive: bool = False
+    min_ratio: float | None = None  # judge the horizons, and not the cases
 
     def __post_init__(self) -> None:
         if not 0 <= self.margin < 1:
             raise BadInput(f"the margin is a share from 0 to 1, such as 0.05, not {self.margin:g}")
         if not 0 <= (self.min_accuracy or 0) <= 1:
             raise BadInput(f"the least accuracy is from 0 to 1, not {self.min_accuracy:g}")
+        if self.min_ratio is not None and not 0 < self.min_ratio < math.inf:
+            raise BadInput(f"the least ratio is above 0, such as 0.7, not {self.min_ratio:g}")
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ class _Test:
 
 def judge(baseline: Results | None, candidate: Results, rules: Rules) -> dict[str, Any]:
     """What the results file holds under `gate`."""
+    if baseline and rules.min_ratio:
+        return _judge_horizons(baseline, candidate, rules, rules.min_ratio)
     fair, notes = by_todays_rules(baseline, candidate) if baseline else (None, [])
     # A change in the user's own code also moves the scores of unchanged replies.
     doubted = notes and _judge(baseline, candidate, rules)["verdict"] == "regressed"
@@ -114,6 +120,35 @@ def _judge(
         "baseline": baseline.get("name") if baseline else None,
         **_changes(pairs),
     }
+
+
+def _judge_horizons(
+    baseline: Results, candidate: Results, rules: Rules, least: float
+) -> dict[str, Any]:
+    rows, outdated = (
+        ratios(baseline, candidate, least),
+        other_weights(candidate["run"].get("models", {})),
+    )
+    whole = bool(rows) and is_whole(candidate) and not outdated
+    lacking = [] if rules.common and rows else list(unmatched(baseline, candidate))
+    verdicts = {row["verdict"] for row in rows} if whole else set()
+    verdict, code = "inconclusive", 0 if whole and rules.allow_inconclusive else INCONCLUSIVE
+    if "regressed" in verdicts:
+        verdict, code = "regressed", REGRESSED
+    elif verdicts == {"held"} and not lacking:
+        verdict, code = "held", 0
+    rule = f"A horizon holds when the 95% interval of its ratio lies at or above {least:g}."
+    more = " More --spatial-horizon-cases, in the baseline too, would narrow it."
+    reasons = [
+        *(row["reason"] for row in sorted(rows, key=lambda row: row["interval"])),
+        rule + more * ("inconclusive" in verdicts),
+        *lacking,
+        *([] if is_whole(candidate) and not outdated else outdated or [_NOT_WHOLE]),
+        *model_changes(baseline, candidate),
+        *_all_replayed(candidate),
+    ]
+    facts = {"tests": [], "ratios": rows, "baseline": baseline.get("name"), **_changes([])}
+    return {"verdict": verdict, "exit_code": code, "reasons": reasons, **vars(rules), **facts}
 
 
 def _adjusted(tests: Sequence[_Test]) -> dict[_Test, float]:

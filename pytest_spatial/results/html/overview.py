@@ -11,7 +11,8 @@ from pytest_spatial.results.gate.judge import ALPHA
 from pytest_spatial.results.html.entries import Entry
 from pytest_spatial.results.html.leaderboard import TOO_FEW, Standing
 from pytest_spatial.results.html.sections import Section
-from pytest_spatial.results.stats.horizons import Horizon, describe
+from pytest_spatial.results.stats.horizons import Horizon
+from pytest_spatial.results.text.horizons import describe
 
 
 @dataclass(frozen=True)

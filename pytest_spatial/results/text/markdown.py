@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.text import count, show_settings
 from pytest_spatial.results.file.format import Results
-from pytest_spatial.results.stats.horizons import horizon_lines
 from pytest_spatial.results.text import terminal, verdict
 from pytest_spatial.results.text.accuracy import figures, level_label
+from pytest_spatial.results.text.horizons import horizon_lines
 from pytest_spatial.results.text.layout import one_line
 
 _HEADER = ("model", "benchmark", "strategy", "level", "n", "accuracy", "95% CI", "guess")

@@ -7,8 +7,8 @@ from typing import Any
 
 from pytest_spatial.core.text import count, shorten, show_settings
 from pytest_spatial.results.file.format import Results
-from pytest_spatial.results.stats.horizons import horizon_lines
 from pytest_spatial.results.text.accuracy import accuracy_table
+from pytest_spatial.results.text.horizons import horizon_lines
 from pytest_spatial.results.text.layout import WIDTH, align, cell, wrap
 from pytest_spatial.results.text.spending import calls_made, spending_notes
 from pytest_spatial.results.text.verdict import comparison_tables, paired_lines, strategy_tables

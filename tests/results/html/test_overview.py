@@ -3,7 +3,7 @@ from pytest_spatial.results.file.format import read_results
 from pytest_spatial.results.html.entries import Source, split
 from pytest_spatial.results.html.overview import overview
 from pytest_spatial.results.html.sections import sections
-from pytest_spatial.results.stats.horizons import describe
+from pytest_spatial.results.text.horizons import describe
 from tests.results.html.support import results_of, scored
 from tests.support.ladder import breaking_at, ladder
 

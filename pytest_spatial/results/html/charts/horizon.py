@@ -14,7 +14,8 @@ from pytest_spatial.results.html.charts.accuracy import accuracy_axes
 from pytest_spatial.results.html.charts.drawing import Chart, Panel, Spot, finish
 from pytest_spatial.results.html.charts.palette import GREY, Key
 from pytest_spatial.results.html.entries import Entry
-from pytest_spatial.results.stats.horizons import Horizon, describe
+from pytest_spatial.results.stats.horizons import Horizon
+from pytest_spatial.results.text.horizons import describe
 
 _NOTE = "A dot is the accuracy at one size, and grows with its cases. The band is the 95% interval."
 
