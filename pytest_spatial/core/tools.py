@@ -158,7 +158,7 @@ def _tool(function: Callable[..., Any]) -> _Tool:
 
     call.__signature__ = inspect.Signature(free)  # type: ignore[attr-defined]
     call.__annotations__ = {p.name: p.annotation for p in free if p.annotation is not p.empty}
-    checked: Any = TypeAdapter(call)
+    checked: Any = TypeAdapter(call)  # type: ignore[arg-type]
     parameters = checked.json_schema(schema_generator=_untitled())
     schema = {"name": name, "description": inspect.getdoc(source) or "", "parameters": parameters}
     return _Tool({"type": "function", "function": schema}, checked.validate_python)

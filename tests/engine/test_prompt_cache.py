@@ -49,6 +49,7 @@ def run(server, model=CLAUDE, strategy="cot", **options):
 
 def test_shared_examples_are_written_once_and_the_saving_is_shown(server, monkeypatch):
     monkeypatch.setattr(prompt_cache, "GATHERING", 30)
+    monkeypatch.setattr(prompt_cache, "PATIENCE", 120)  # the first call also imports the SDK
     server.respond = Cache()
     results = run(server, f"{CLAUDE} price=5/25/0.5")
     assert all(marks(r) == [len(r.body["messages"]) - 1] for r in server.requests)

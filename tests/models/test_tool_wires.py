@@ -258,6 +258,13 @@ def test_an_episode_runs_and_replays(server, model, streamed):
 
 
 @pytest.mark.parametrize("model", MAKERS)
+def test_an_episode_that_a_cap_stopped_resumes(server, model):
+    server.respond = acting(WIRES[model], [[STEP, STEP], [STEP]])
+    assert "correct" not in {case["outcome"] for case in run(server, model, budget="calls=2")}
+    assert (outcomes(run(server, model)), len(server.requests)) == ([("correct", 3)], 3)
+
+
+@pytest.mark.parametrize("model", MAKERS)
 def test_an_episode_runs_in_batches(server, model):
     server.respond = acting(WIRES[model], [[STEP, STEP], [STEP]])
     assert outcomes(run(server, model, batch=True, items=2)) == [("correct", 3)] * 2

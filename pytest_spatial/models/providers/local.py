@@ -18,7 +18,7 @@ class LocalAdapter(Adapter):
 
     def read(self, response: Body, asked: Asked) -> Reply:
         calls = [ToolCall(**call) for call in response.get("tool_calls", ())]
-        return Reply(**response | {"tool_calls": calls})
+        return Reply(**without(response, "tool_calls"), tool_calls=calls)
 
 
 def response_body(reply: Reply) -> str:

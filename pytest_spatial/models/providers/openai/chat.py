@@ -26,7 +26,7 @@ def turns(messages: Iterable[Message]) -> list[Part]:
     """A turn of the Responses API keeps its `items`, since the API is chosen only in sending."""
     built = []
     for message in messages:
-        turn = without_turn(message) | {"content": typed(message["content"], _picture)}
+        turn: Body = without_turn(message) | {"content": typed(message["content"], _picture)}
         for own in own_blocks(message, "chat"):
             # Servers refuse a history with a call that has no id, or whose arguments do not parse.
             pairs = zip(own.get("tool_calls") or (), turn.get("tool_calls") or (), strict=False)
