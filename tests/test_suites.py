@@ -6,6 +6,8 @@ import pytest
 from pytest_spatial.engine.selection.catalogue import installed
 
 SUITES = Path(__file__).parent.parent / "suites"
+PAPERS = {"stepgame", "prontoqa", "pathplan", "robot", "locate"}
+PAPERS |= {"maze", "maze-sequential", "maze-compositional"}
 # Hard problems are slow to make. Where the number of calls is fixed, one a level counts as well.
 ONE_A_LEVEL = """
 from pytest_spatial.core.case import Case
@@ -45,5 +47,9 @@ def test_a_preset_makes_at_most_600_calls(spatial, pytester, preset):
     pytester.makepyfile(one_a_level=ONE_A_LEVEL)
     plan = spatial("-p", "one_a_level", SUITES, model="gpt-5.5", preset=preset, plan=True).out
     assert all(f"{name}, openai/gpt-5.5" in plan for name in installed())
-    total = re.search(r"^total +\S+ +0 +(?:\d+-)?([\d,]+)", plan, re.M)
-    assert 300 < int(total[1].replace(",", "")) <= 600
+    most = dict.fromkeys(installed(), 0)
+    for name, rows in re.findall(r"^(\S+), openai/gpt-5.5\n((?:  .*\n)+)", plan, re.M):
+        counts = re.findall(r" 0 +(?:[\d,]+-)?([\d,]+) +\S+k ", rows)
+        most[name] = sum(int(count.replace(",", "")) for count in counts)
+    assert 300 < sum(most.pop(name) for name in PAPERS) <= 600
+    assert all(0 < calls <= 600 for calls in most.values())

@@ -5,7 +5,7 @@ from pytest_spatial.benchmarks.explore import drawing, oracle, problems, strateg
 from pytest_spatial.benchmarks.explore.building import MAX_ROOMS, MIN_ROOMS
 
 _STRATEGIES = ("tools", "text", "passive", "reference", "shortcut")
-_SIZES = {"rooms": [50, 100, 200]}
+_SIZES = {"rooms": [40, 80, 160]}
 
 explore = Benchmark(
     "explore",
@@ -21,9 +21,9 @@ explore = Benchmark(
     right_reply=lambda problem: f"Answer: {', '.join(problem.route_among(problem.doors))}",
     presets={
         "demo": Preset(["tools", "reference"], {"rooms": [MIN_ROOMS]}, items=1, trials=1),
-        "quick": Preset(["passive", "tools", "reference"], {"rooms": [6]}, items=1, trials=2),
-        # One episode at these sizes may take most of the calls that this preset has for all suites.
-        "frontier": Preset(["passive", "shortcut"], _SIZES, items=1),
+        "quick": Preset(["passive", "tools", "reference"], {"rooms": [8]}, items=2),
+        # One episode at each size may take nearly all of the 600 calls that this preset has.
+        "frontier": [Preset(["tools"], _SIZES, 1, 1), Preset(["passive", "shortcut"], _SIZES, 2)],
         "paper": Preset(["passive", "tools", "reference", "shortcut"], {"rooms": [12, 25, 50]}, 5),
     },
     axis=Axis("rooms", MIN_ROOMS, MAX_ROOMS, unit="rooms", steps=lambda n: 1.5 * n),

@@ -25,7 +25,7 @@ def _bounds(problem: Building) -> tuple[int, int]:
 
 
 @calls(_bounds)
-@traits(pure=True)
+@traits(pure=True, episode=True)
 def tools(problem: Building, llm: LLM) -> Trip:
     explorer = Explorer(problem)
     reply = act(llm, task(problem), explorer, _turns(problem))

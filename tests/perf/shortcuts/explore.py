@@ -22,7 +22,7 @@ def roam(building, rng):
 
 def main(count):
     rng = random.Random("other draws than the generator's")
-    for rooms in explore.presets["frontier"].settings["rooms"]:
+    for rooms in explore.presets["frontier"][0].settings["rooms"]:
         buildings = problems(explore, {"rooms": rooms}, count)
         trips = {"reference": [explore.strategies["reference"](b, None) for b in buildings]}
         for name, guess in {**GUESSES, "roam": roam}.items():
