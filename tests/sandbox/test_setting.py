@@ -7,7 +7,10 @@ import pytest
 
 from pytest_spatial import Benchmark, Reply, ToolCall, act, evaluate
 from pytest_spatial.engine.case.coding import TURNS
+from pytest_spatial.engine.drivers import batch
+from tests.models.test_tool_wires import MAKERS, STEP, WALK, WIRES
 from tests.support import ladder
+from tests.support.batch_server import BatchServer
 from tests.support.server import Raw, wire
 
 COPY = "print(prompt.split()[1])"
@@ -59,7 +62,7 @@ def _elsewhere(tmp_path, monkeypatch):
 
 def test_a_search_gives_the_ratio_and_runs_again_from_its_file(cli):
     models = [named(solver, ""), named(solver)]
-    evaluate(ladder.ladder, models, horizon=True, record="new", json="first.json")
+    evaluate(ladder.ladder, models, horizon=True, horizon_cases=40, record="new", json="first.json")
     with open("first.json") as file:
         results = json.load(file)
     assert [each["model"] for each in results["horizons"]] == models
@@ -88,6 +91,32 @@ def test_over_a_wire_it_is_planned_recorded_and_replayed(server, spatial):
     *task, _, result = server.requests[1].turns  # the examples are turns too
     assert int(result) == len("\n\n".join(task))
     assert runs[1].cases[0]["answer"] == "left"
+
+
+@pytest.mark.parametrize("model", MAKERS)
+def test_signed_turns_come_back_whole_and_in_order_through_batches(model, monkeypatch):
+    code = ("python", json.dumps({"code": "6 * 7"}))
+    script, wire = [[code], [STEP, code, STEP], [code], [STEP]], WIRES[model]
+
+    def respond(request):
+        assert wire.names(request.body) == ["move", "python"]
+        rounds = wire.rounds(request.body)
+        assert [turn for turn, _ in rounds] == [
+            wire.turn(n, script[n], "") for n in range(len(rounds))
+        ]
+        if script[(n := len(rounds)) :]:
+            return Raw(200, wire.whole(wire.turn(n, script[n], "")))
+        assert rounds[1][1] == ["at 1", "42\n", "at 2"]
+        return Raw(200, wire.whole(wire.turn(n, [], rounds[-1][1][-1])))
+
+    monkeypatch.setattr(batch, "FIRST_PAUSE", 0.01)
+    server = BatchServer(respond)
+    options = {"base_url": server.url, "items": 1, "trials": 1, "batch": True}
+    try:
+        (case,) = evaluate(WALK, f"{model} tools=python stream=false", **options).cases
+    finally:
+        server.stop()
+    assert (case["outcome"], case["calls"]) == ("correct", 5), case["why"]
 
 
 def test_an_endless_caller_has_missed():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from pytest_spatial.core.llm import Message, Reply, text_of
@@ -49,8 +50,18 @@ class Coder:
         """A model keeps what it has worked out, and a provider checks that its turns are whole."""
         for known, whole in reversed(self._conversations):
             if _said(messages[: len(known)]) == _said(known):
-                return whole + messages[len(known) :]
+                return _in_order(whole + messages[len(known) :])
         return messages
+
+
+def _in_order(messages: Messages) -> Messages:
+    """Each result where its call stood, since Gemini pairs them by place."""
+    ordered: list[Message] = []
+    for is_result, run in groupby(messages, lambda message: message["role"] == "tool"):
+        calls = ordered[-1].get("tool_calls", ()) if is_result and ordered else ()
+        places = {call["id"]: at for at, call in enumerate(calls)}
+        ordered += sorted(run, key=lambda message: places.get(message.get("tool_call_id"), 0))
+    return tuple(ordered)
 
 
 def _said(messages: Messages) -> list[object]:
