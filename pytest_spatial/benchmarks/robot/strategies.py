@@ -55,8 +55,8 @@ def reference(problem: Errand, llm: LLM) -> str:
 
 @calls(0)
 def shortcut(problem: Errand, llm: LLM) -> str:
-    """It drives at what it sees, and keeps no map."""
-    return _controller("wanderer", problem)
+    """It drives at what it sees, and keeps no map. Among rooms it follows a wall."""
+    return _controller("follower" if is_hard(problem) else "wanderer", problem)
 
 
 def _controller(name: str, problem: Errand) -> str:

@@ -7,7 +7,7 @@ import networkx
 import pytest
 
 from pytest_spatial import robot
-from pytest_spatial.benchmarks.robot import problems, prompts
+from pytest_spatial.benchmarks.robot import prompts
 from pytest_spatial.benchmarks.robot.office import Furniture, Office, Pose, Thing
 from pytest_spatial.benchmarks.robot.problems import Mission
 from pytest_spatial.benchmarks.robot.rooms import doorways
@@ -49,12 +49,11 @@ def test_each_prompt_differs_and_none_gives_the_targets_place():
     assert digest([errands[:5], *map(prompts.write_code, (first, seeing))]) == "5fc77e7f67c8bb72"
 
 
-def test_the_reference_searches_and_the_shortcut_does_not(monkeypatch):
+def test_the_reference_searches_and_the_shortcut_follows_a_wall():
     errand = generated(robot, 3, **HARD)[2]
     found = score("reference", errand)
     assert (found.value, found.metrics["collisions"]) == (1, 0)
-    monkeypatch.setattr(problems, "SEARCH_LIMIT", round(found.metrics["simulated_time"]))
-    assert score("shortcut", errand).value == 0
+    assert score("shortcut", errand).value == 1
     assert score("shortcut", generated(robot, 1, layout="open")[0]).value == 1
 
 
