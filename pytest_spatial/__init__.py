@@ -37,7 +37,8 @@ if TYPE_CHECKING:
     from pytest_spatial.engine.drivers.shrinking import problems as problems
     from pytest_spatial.engine.evaluate import evaluate as evaluate
     from pytest_spatial.engine.evaluation import load as load
-    from pytest_spatial.engine.training.rows import reward as reward
+    from pytest_spatial.engine.training.curriculum import Curriculum as Curriculum
+    from pytest_spatial.engine.training.rewards import reward as reward
     from pytest_spatial.engine.training.rows import tasks as tasks
     from pytest_spatial.reading.choices import read_choice as read_choice
     from pytest_spatial.reading.grid_paths import read_path as read_path
@@ -47,6 +48,7 @@ _HOMES = {
     "Axis": "core.benchmark",
     "Benchmark": "core.benchmark",
     "Between": "core.parameters",
+    "Curriculum": "engine.training.curriculum",
     "Finding": "core.items",
     "Image": "core.images",
     "Item": "core.items",
@@ -75,7 +77,7 @@ _HOMES = {
     "read_choice": "reading.choices",
     "read_path": "reading.grid_paths",
     "read_rows": "data.rows",
-    "reward": "engine.training.rows",
+    "reward": "engine.training.rewards",
     "robot": "benchmarks.robot",
     "stepgame": "benchmarks.stepgame",
     "tasks": "engine.training.rows",

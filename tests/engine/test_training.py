@@ -2,6 +2,8 @@ import dataclasses
 import itertools
 import json
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -16,7 +18,9 @@ from pytest_spatial import (
 )
 from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS
 from pytest_spatial.core.strategies import strategy_of
+from pytest_spatial.data.problems import read_items
 from pytest_spatial.engine.selection.catalogue import find_benchmark, installed
+from pytest_spatial.integrations.verl import as_verl, compute_score
 
 ONE_CALL = [
     (name, strategy)
@@ -141,3 +145,89 @@ def test_generate_writes_rows_that_reward_and_audit_take(cli, tmp_path):
     assert rewards(rows, [row["label"] for row in rows]) == [1] * 3
     (tmp_path / "rows.jsonl").write_text(out)
     assert cli("audit", "stepgame", tmp_path / "rows.jsonl").ret == 0
+
+
+def test_several_benchmarks_take_turns_with_the_settings_that_they_know():
+    rows = take(4, [stepgame, "maze"], {"stepgame": "cot", "maze": "base"}, k=[3, 7], size=6)
+    assert [(row["benchmark"], row["size"]) for row in rows] == [
+        ("stepgame", 3),
+        ("maze", 6),
+        ("stepgame", 7),
+        ("maze", 6),
+    ]
+    assert json.loads(rows[2]["level"])["k"] == 7
+    assert rows[::2] == take(2, "stepgame", "cot", k=[3, 7])
+    assert rewards(rows, [row["answer"] for row in rows]) == [1] * 4
+    with pytest.raises(ValueError, match="unknown level or option 'hop'"):
+        tasks(["stepgame", "prontoqa"], "cot", hop=2)
+
+
+def test_text_takes_the_form_of_parts_only_beside_pictures():
+    import pyarrow
+
+    rows = take(2, ["stepgame", "maze"], "cot", format="image")
+    assert [bool(row["images"]) for row in rows] == [False, True]
+    assert len(pyarrow.array([row["prompt"] for row in rows])) == 2
+    (alone,) = take(1, "stepgame", "cot")
+    assert "images" not in alone
+    assert [m["content"] for m in alone["prompt"]] == [said(m) for m in rows[0]["prompt"]]
+
+
+def test_a_row_of_another_task_gets_none_and_one_text_is_one_completion():
+    (row,) = take(1, "stepgame", "cot")
+    gaps = (None, "", float("nan"))
+    others = [{**dict.fromkeys(row, gap), "problem": "2 + 2"} for gap in gaps]
+    assert rewards([row, *others], [row["answer"]] * 4) == [1, None, None, None]
+    assert reward(row["answer"], "stepgame", "cot", row["problem"]) == [1]
+    with pytest.raises(ValueError, match="unknown benchmark"):
+        reward(["left"], "stepgam", "cot", row["problem"])
+
+
+def test_thinking_can_be_required_to_close():
+    (row,) = take(1, "stepgame", "cot")
+    said = f"so the answer is {row['answer']}."
+    completions = [
+        f"{said} Wait, but maybe I have mixed up the",
+        f"<think>{said}",
+        f"{said}</think>",
+        f"Hmm.</think>{said}",
+        f"<think>Hmm.</think>{said}",
+        [{"role": "assistant", "reasoning_content": "Hmm.", "content": said}],
+    ]
+    scores = reward(completions, "stepgame", "cot", row["problem"], closed_thinking=True)
+    assert scores == [0, 0, 0, 1, 1, 1]
+    given = as_verl(row)
+    columns = {"data_source": given["data_source"], "extra_info": given["extra_info"]}
+    columns["ground_truth"] = given["reward_model"]["ground_truth"]
+    assert compute_score(solution_str=said, **columns) == 1
+    assert compute_score(solution_str=said, closed_thinking=True, **columns) == 0
+
+
+def test_a_bundled_name_is_given_back_after_a_copy_has_used_it():
+    harsh = dataclasses.replace(stepgame, oracle=lambda problem, answer: Score(0, "left"))
+    for benchmark, score in ((harsh, 0), (stepgame, 1)):
+        rows = take(2, benchmark, "cot")
+        assert rewards(rows, [row["answer"] for row in rows]) == [score] * 2
+
+
+@pytest.mark.parametrize("name", sorted(installed()))
+def test_generate_writes_a_file_with_sizes_that_it_reads(name, cli, tmp_path):
+    path = tmp_path / "new" / "rows.jsonl"
+    assert cli("generate", name, "--items=1", "--to", path).out == ""
+    row, axis = json.loads(path.read_text().splitlines()[0]), find_benchmark(name).axis
+    assert row["size"] == (axis and json.loads(row["level"])[axis.level])
+    before = path.read_text()
+    assert cli("generate", name, "--set=unknown=1", "--to", path).ret != 0
+    assert path.read_text() == before
+    assert len(read_items(find_benchmark(name), path)) == len(before.splitlines())
+
+
+def test_the_rows_and_the_reward_need_no_providers_sdk():
+    code = """
+import sys
+sys.modules.update(dict.fromkeys(["openai", "anthropic", "google", "httpx2", "pytest"]))
+from pytest_spatial import Curriculum, reward, tasks
+for row in next(tasks("stepgame", "cot")), next(Curriculum("prontoqa", "cot")):
+    assert reward(row["answer"], **row) == [1]
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

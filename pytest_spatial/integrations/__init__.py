@@ -1,0 +1,1 @@
+"""Our problems and scores inside other frameworks, and theirs inside ours."""
