@@ -23,6 +23,7 @@ from pytest_spatial.models.cassettes.cassette import Miss
 
 CHARACTERS_A_TOKEN = 3.5
 REPLY_TOKENS = 300  # where no recording or limit says better
+TURN_TOKENS = 60  # what a short call and its result add to an episode
 THINKING, _LONGEST_THOUGHT = (
     4,
     64_000,
@@ -55,7 +56,7 @@ def estimate(session: Session, cases: Sequence[Case], sample: int | None = None)
     for case, times in Counter(chosen).items():
         problem = case.problem()
         least, most = call_range(function, problem, case.options)
-        most *= turns
+        usual, most = (least + most) // 2, most * turns
         done: Sequence[Call] = ()
         size: float | None = len(json.dumps(plain(problem))) / CHARACTERS_A_TOKEN
         if pure or _has_recordings(session, case, problem):
@@ -70,7 +71,9 @@ def estimate(session: Session, cases: Sequence[Case], sample: int | None = None)
             high *= turns
             low, high = (max(1, min(n, of - len(done))) for n, of in ((low, least), (high, most)))
             result.rounds = max(result.rounds[0], low), max(result.rounds[1], high)
-            prompts += [size] * times
+            # Each turn of an episode sends the earlier ones again.
+            left = max(1, usual - len(done)) if case.traits.get("episode") else 1
+            prompts += [size + TURN_TOKENS * turn for turn in range(left)] * times
     result.prompt_tokens = fmean(prompts) if prompts else 0
     limit = session.settings.specs[result.model].params.get("max_tokens", REPLY_TOKENS)
     result.reply_tokens = fmean(replies) if replies else min(limit, REPLY_TOKENS)

@@ -1,6 +1,7 @@
 import ast
 import json
 import random
+import re
 from pathlib import Path
 
 import networkx
@@ -202,6 +203,14 @@ def test_an_endless_explorer_is_truncated_at_the_plans_most_and_still_measured(r
     assert case["metrics"]["circling"] >= 0.5
     assert "metric_errors" not in case
     assert "a shortest route" in {shape.get("legend") for shape in case["picture"]["shapes"]}
+
+
+def test_the_plan_counts_the_turns_that_an_episode_sends_again(run):
+    (case,) = run(visitor(), "tools", rooms=30, items=1).cases
+    sent = sum(len(json.dumps(call["messages"])) for call in case["transcript"]) / 3.5
+    plan = str(run("gpt-5.5 max_tokens=1", "tools", rooms=30, items=1, plan=True))
+    least, most = map(int, re.search(r"30-64 +(\d+)k-(\d+)k", plan).groups())
+    assert least / 2 < sent / 1000 < most
 
 
 def test_a_text_explorer_that_fills_its_context_has_missed(run, server):

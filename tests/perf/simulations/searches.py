@@ -50,7 +50,14 @@ def entry(fit):
     points = [{"size": size, "n": n, "accuracy": right / n} for size, right, n in fit.points]
     names = {"model": "m", "benchmark": "b", "strategy": "s", "options": {}, "settings": {}}
     found = {"horizon": fit.quantile(0.5), "interval": fit.interval, "bound": None}
-    return {**names, "level": "k", "low": 1, "high": 1000, "chance": CHANCE, "points": points} | found
+    return {
+        **names,
+        "level": "k",
+        "low": 1,
+        "high": 1000,
+        "chance": CHANCE,
+        "points": points,
+    } | found
 
 
 def gate(rng, true_ratios, slope):
