@@ -5,7 +5,13 @@ from typing import get_args
 from pytest_spatial.benchmarks.prontoqa import data, tables
 from pytest_spatial.benchmarks.prontoqa.ontologies import REAL_DEPTH
 from pytest_spatial.benchmarks.prontoqa.oracle import audit, oracle
-from pytest_spatial.benchmarks.prontoqa.problems import MAX_HOPS, Distractors, Ontology, generate
+from pytest_spatial.benchmarks.prontoqa.problems import (
+    MAX_HOPS,
+    MAX_PADDING,
+    Distractors,
+    Ontology,
+    generate,
+)
 from pytest_spatial.benchmarks.prontoqa.proof import drawing, metrics
 from pytest_spatial.benchmarks.prontoqa.replies import parse
 from pytest_spatial.benchmarks.prontoqa.strategies import METHODS, right_reply, shortcut, strategy
@@ -15,6 +21,7 @@ from pytest_spatial.core.strategies import bundled
 
 _STRATEGIES = bundled({method: strategy(method) for method in METHODS} | {"shortcut": shortcut})
 _PAPER = [method for method in METHODS if method != "magic-asp"]
+_PADDED = {"form": "hard", "hops": 3}
 
 prontoqa = Benchmark(
     "prontoqa",
@@ -30,7 +37,7 @@ prontoqa = Benchmark(
     read=data.read,
     row=data.to_row,
     audit=audit,
-    metrics={"reasoning": metrics.reasoning},
+    metrics={"reasoning": metrics.reasoning, "first_error": metrics.first_error},
     costly_metrics={"coref": metrics.coref},
     tables=tables.tables,
     draw=drawing.draw,
@@ -46,5 +53,6 @@ prontoqa = Benchmark(
         "paper": Preset(_PAPER, {"hops": [1, 2, 3], "distractors": ["paper"]}, items=34),
     },
     axis=Axis("hops", 1, MAX_HOPS, chance=1 / 2, settings={"form": "hard"}, unit="hops"),
+    other_axes=[Axis("padding", 10, MAX_PADDING, 1 / 2, _PADDED, "sentences", steps=lambda _: 3)],
     guess=lambda: 1 / 2,
 )

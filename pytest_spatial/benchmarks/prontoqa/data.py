@@ -9,6 +9,7 @@ from typing import Any
 from pytest_spatial.benchmarks.prontoqa.oracle import solve
 from pytest_spatial.benchmarks.prontoqa.problems import Problem
 from pytest_spatial.benchmarks.prontoqa.theory import split_sentences
+from pytest_spatial.benchmarks.shared.padding import stated_padding
 from pytest_spatial.core.errors import Unsolvable
 from pytest_spatial.core.items import Item
 from pytest_spatial.core.text import shorten, tidy
@@ -35,7 +36,7 @@ def read(path: Path) -> Iterator[Item[Problem]]:
             level = {"hops": solve(problem).hops}
         except Unsolvable:
             level = {}
-        yield Item(problem, _label(row), level, row.where, row.fields)
+        yield Item(problem, _label(row), level | _padding(problem), row.where, row.fields)
 
 
 def to_row(problem: Problem) -> dict[str, Any]:
@@ -45,7 +46,12 @@ def to_row(problem: Problem) -> dict[str, Any]:
         "query": problem.query,
         "label": solution.label,
         "hops": solution.hops,
+        **_padding(problem),
     }
+
+
+def _padding(problem: Problem) -> dict[str, int]:
+    return {"padding": problem.padding} if problem.padding else {}
 
 
 def _problem(row: Row) -> Problem:
@@ -72,7 +78,7 @@ def _problem(row: Row) -> Problem:
         raise row.error(f"the context is over the limit of {MAX_SENTENCES:,} sentences")
     if max(map(len, (*sentences, query))) > MAX_SENTENCE_LENGTH:
         raise row.error(f"a sentence is over the limit of {MAX_SENTENCE_LENGTH} characters")
-    return Problem(context, query.rstrip(".?! ") + ".")
+    return Problem(context, query.rstrip(".?! ") + ".", stated_padding(row))
 
 
 def _joined(lines: list[str]) -> str:

@@ -31,6 +31,8 @@ _HABITATS = _list("""
     alpine, canyon, cave, cliff, desert, dune, forest, garden, heath, island, jungle, lake, marsh,
     meadow, mountain, prairie, reef, river, tundra, valley""")
 _SYLLABLES = _list("ba, do, fe, gu, ha, jo, ki, lu, me, na, pi, ro, su, ta, vo, wi, ye, zo")
+_NAME_ENDS = _list("dra, lia, lin, mir, mund, nor, ric, sha, ska, tho, vik, zel")
+MANY_NAMES = tuple((start + end).title() for start in _SYLLABLES for end in _NAME_ENDS)
 ADJECTIVES = _list("""
     bold, brave, brittle, calm, cheerful, clumsy, crimson, curious, damp, dusty, eager, fluffy,
     fragile, gentle, glossy, golden, greedy, grumpy, heavy, hollow, humble, hungry, jolly, lazy,

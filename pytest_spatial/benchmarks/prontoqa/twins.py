@@ -22,15 +22,25 @@ def classes_needed(hops: int) -> int:
     return 2 * (3 * hops - 1 + 2 * _forks(hops))
 
 
+def switch_words(hops: int) -> int:
+    return 2 * min(hops, _SWITCHES)
+
+
+def fewest_sentences(hops: int) -> int:
+    """With the one switch that is certain: two rules for each link, two more, and the facts."""
+    return (classes_needed(hops) + 2) + 2 + 2 * (1 + switch_words(hops))
+
+
 def compose(
     rng: random.Random,
     hops: int,
     nouns: Sequence[str],
     adjectives: Sequence[str],
     names: Sequence[str],
+    shared: Sequence[str] = (),
 ) -> tuple[list[str], str, bool]:
-    """The sentences, the query and whether it is true."""
-    asked, aside, *spare = rng.sample(adjectives, 2 + 2 * min(hops, _SWITCHES))
+    """The sentences, the query and whether it is true. `shared` has the switches' adjectives."""
+    asked, aside, *spare = [*rng.sample(adjectives, 2 + switch_words(hops) - len(shared)), *shared]
     switches = _in_pairs(spare)
     classes = _in_pairs(rng.sample(nouns, classes_needed(hops)))
     pairs: list[Sequence[Predicate]] = [*classes, *(_both_ways(rng, a) for a in (aside, asked))]

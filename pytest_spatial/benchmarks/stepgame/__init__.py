@@ -4,12 +4,19 @@ from typing import get_args
 
 from pytest_spatial.benchmarks.stepgame import data, drawing, metrics, strategies, tables
 from pytest_spatial.benchmarks.stepgame.oracle import audit, oracle
-from pytest_spatial.benchmarks.stepgame.problems import MAX_K, Noise, best_guess, generate
+from pytest_spatial.benchmarks.stepgame.problems import (
+    MAX_K,
+    MAX_PADDING,
+    Noise,
+    best_guess,
+    generate,
+)
 from pytest_spatial.benchmarks.stepgame.replies import parse
 from pytest_spatial.core.benchmark import Axis, Benchmark, Preset
 from pytest_spatial.core.strategies import bundled
 
 _PAPER_K = range(1, 11)
+_PADDED = {"form": "hard", "k": 4}
 
 stepgame = Benchmark(
     "stepgame",
@@ -50,5 +57,6 @@ stepgame = Benchmark(
         ],
     },
     axis=Axis("k", 1, MAX_K, chance=1 / 9, settings={"form": "hard"}, unit="hops"),
+    other_axes=[Axis("padding", 10, MAX_PADDING, 1 / 9, _PADDED, "sentences", steps=lambda _: 4)],
     guess=best_guess,
 )

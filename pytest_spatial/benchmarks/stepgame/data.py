@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pytest_spatial.benchmarks.shared.padding import stated_padding
 from pytest_spatial.benchmarks.stepgame.oracle import solve
-from pytest_spatial.benchmarks.stepgame.problems import Noise, Story
+from pytest_spatial.benchmarks.stepgame.problems import Form, Noise, Story
 from pytest_spatial.benchmarks.stepgame.replies import read_label
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.items import Item
@@ -30,8 +31,10 @@ def read(path: Path) -> Iterator[Item[Story]]:
         if max(map(len, (*story, question))) > MAX_SENTENCE_LENGTH:
             raise row.error(f"a sentence is over the limit of {MAX_SENTENCE_LENGTH:,} characters")
         k, hard = _k(row, story), str(row.get("form")).strip().lower() == "hard"
-        noise: Noise = "all" if len(story) > k and not hard else "none"
-        problem = Story(story, tidy(question), k, noise, form="hard" if hard else "standard")
+        padding = stated_padding(row)
+        noise: Noise = "all" if len(story) > k + padding and not hard else "none"
+        form: Form = "hard" if hard else "standard"
+        problem = Story(story, tidy(question), k, noise, form=form, padding=padding)
         yield Item(
             problem, _label(row), {"k": k, **_form(problem)}, row.where, row.fields, row.source
         )
@@ -48,8 +51,9 @@ def to_row(problem: Story) -> dict[str, Any]:
     }
 
 
-def _form(problem: Story) -> dict[str, str]:
-    return {"form": "hard"} if problem.form == "hard" else {}
+def _form(problem: Story) -> dict[str, Any]:
+    form = {"form": "hard"} if problem.form == "hard" else {}
+    return {**form, "padding": problem.padding} if problem.padding else form
 
 
 def _sentences(row: Row) -> tuple[str, ...]:

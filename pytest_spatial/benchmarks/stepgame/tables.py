@@ -1,6 +1,5 @@
 """The paper's tables."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pytest_spatial.benchmarks.shared.published import beside
@@ -10,8 +9,6 @@ from pytest_spatial.benchmarks.stepgame.published import PUBLISHED
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.figures import Table
 from pytest_spatial.core.text import show_settings
-
-_FAULTS = ("link", "mapping", "arithmetic", "conclusion")
 
 
 def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
@@ -34,14 +31,6 @@ def tables(cases: Sequence[Record], preset: str = "") -> Iterator[Table]:
     if misread := [(name, *cells) for name, run in runs.items() if any(cells := _misread(run))]:
         note = "Sentences misread, of all sentences, and the accuracy."
         yield Table("Relation extraction (Table 3)", ["", *AXES], misread, note)
-
-    faults = {
-        name: Counter(c["metrics"].get("first_fault") for c in run) for name, run in runs.items()
-    }
-    if rows := [
-        (name, *(n[f] for f in _FAULTS)) for name, n in faults.items() if n.keys() - {None}
-    ]:
-        yield Table("Where worked replies first go wrong", ["", *_FAULTS], rows)
     yield from beside(PUBLISHED, cases, preset)
 
 

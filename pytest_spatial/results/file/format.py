@@ -22,6 +22,7 @@ from pytest_spatial.results.stats.pairing import (
     strategy_comparisons,
     with_identity,
 )
+from pytest_spatial.results.stats.slips import slip_tables
 from pytest_spatial.results.stats.summary import summarise
 
 FORMAT = 1
@@ -82,7 +83,7 @@ def assemble(
         "summary": summarise(cases),
         "comparisons": plain(model_comparisons(cases)),
         "strategy_comparisons": plain(strategy_comparisons(cases)),
-        "tables": built,
+        "tables": [*built, *slip_tables(cases)],
         "cases": cases,
     }
 

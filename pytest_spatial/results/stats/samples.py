@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
+from typing import Any
 
 from pytest_spatial.core.benchmark import Record, score_of
 
@@ -38,6 +39,17 @@ def majority(samples: Sequence[Record]) -> float:
     return fmean(fmean(scores) for scores in votes.values() if len(scores) == most) if most else 0.0
 
 
+def _brief(sample: Record) -> dict[str, Any]:
+    """With its own slip, since the chance of one cannot be had from the worst samples alone."""
+    slip = {name: value for name, value in sample["metrics"].items() if name == "first_error"}
+    return {
+        "outcome": sample["outcome"],
+        "score": sample["score"],
+        "answer": sample["answer"],
+        **slip,
+    }
+
+
 def _joined(id: str, samples: list[Record]) -> Record:
     samples.sort(key=lambda sample: sample["sample"])
     # The answer, reason and picture are those of the worst sample, which `sample` names.
@@ -51,7 +63,7 @@ def _joined(id: str, samples: list[Record]) -> Record:
         "prompt_tokens": sum(sample["prompt_tokens"] for sample in samples),
         "completion_tokens": sum(sample["completion_tokens"] for sample in samples),
         "seconds": round(sum(sample["seconds"] for sample in samples), 3),
-        "samples": [{name: s[name] for name in ("outcome", "score", "answer")} for s in samples],
+        "samples": list(map(_brief, samples)),
         "transcript": [{**c, "sample": s["sample"]} for s in samples for c in s["transcript"]],
     }
     case.pop("dollars", None)

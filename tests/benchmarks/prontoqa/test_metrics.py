@@ -146,7 +146,7 @@ def test_the_picture_marks_stated_missing_and_unsupported_steps():
         "! Every florp is sour.",
     ]
     legends = [shape["legend"] for shape in picture["shapes"] if "legend" in shape]
-    assert legends == ["stated", *["left out"] * 4, "does not follow"]
+    assert legends == ["stated", *["left out"] * 4, "the first wrong claim", "where it went wrong"]
 
 
 def test_the_picture_folds_a_long_proof_but_shows_what_was_left_out():
@@ -157,7 +157,7 @@ def test_the_picture_folds_a_long_proof_but_shows_what_was_left_out():
     wrong = f"{text}\nAnswer: {solve(problem).label == 'False'}"
     case = run_case(prontoqa, "cot", says(wrong), problem=problem)
     lines = case["picture"]["text"].splitlines()
-    assert (len(lines), lines[7]) == (16, f"- {sentence}")
+    assert (len(lines), lines[6]) == (14, f"- {sentence}")
 
 
 def test_threads_get_what_one_thread_gets():

@@ -7,6 +7,7 @@ from pytest_spatial.benchmarks.prontoqa.oracle import Solution, solve
 from pytest_spatial.benchmarks.prontoqa.problems import Problem
 from pytest_spatial.benchmarks.prontoqa.proof.claims import Claims, read_claims
 from pytest_spatial.benchmarks.prontoqa.proof.coreference import resolve_pronouns
+from pytest_spatial.benchmarks.prontoqa.proof.slips import first_slip
 from pytest_spatial.benchmarks.prontoqa.prover import PROCEDURES, closure, follows, proof
 from pytest_spatial.benchmarks.prontoqa.replies import own_part
 from pytest_spatial.benchmarks.prontoqa.theory import Statement, Theory
@@ -29,6 +30,18 @@ def coref(problem: Problem, transcript: Sequence[Call], traits: Traits) -> dict[
         return {}
     text = resolve_pronouns(reply_text(transcript))
     return {**check(problem, text, traits), "resolver": "coreferee"}
+
+
+def first_error(
+    problem: Problem, answer: str | None, transcript: Sequence[Call], traits: Traits
+) -> dict[str, Any]:
+    solution = solve(problem)
+    if not transcript or str(answer) == solution.label or traits.get("picks_premises"):
+        return {}
+    claims = read_claims(reply_text(transcript), solution.theory)
+    said = list(dict.fromkeys(statement for sentence in claims for statement in sentence))
+    found = first_slip(solution, needed_proof(solution, said), said, answer)
+    return found[0].metrics() if found else {}
 
 
 def reply_text(transcript: Sequence[Call]) -> str:
