@@ -221,8 +221,8 @@ def test_the_budget_counts_a_batch_when_it_is_sent(server):
     server.holding = True
     assert run(server, budget="calls=4", batch_wait=0).exit_code == 12
     server.holding = False
-    capped = run(server, budget="calls=1")
-    assert "budget of 1 calls is spent" in capped.run["incomplete"]
+    capped = run(server, budget="calls=5")
+    assert "budget of 5 calls is spent" in capped.run["incomplete"]
     assert (sizes(server), capped.summary[-1]["n"], capped.exit_code) == ([3, 1], 5, 1)
 
     server.jobs.clear()

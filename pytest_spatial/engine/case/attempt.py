@@ -13,6 +13,7 @@ from pytest_spatial.core.llm import (
     SUBJECT,
     Ask,
     Call,
+    Message,
     Prompt,
     Reply,
     Request,
@@ -20,6 +21,7 @@ from pytest_spatial.core.llm import (
     as_reply,
     with_ids,
 )
+from pytest_spatial.core.prefixes import closest
 from pytest_spatial.core.tools import FULL, offered
 from pytest_spatial.engine.case.coding import Coder
 from pytest_spatial.reading.tiers import EXPLICIT, Reading
@@ -81,6 +83,7 @@ class Transcript:
         self.reading = Reading(reading == EXPLICIT)
         self.calls: list[Call] = []
         self._asked: list[Call] = []
+        self._prompts: list[tuple[Message, ...]] = []
         self.error: CallError | None = None
         self._ran_tools = False  # whether the failed call held what tools gave
 
@@ -98,7 +101,7 @@ class Transcript:
         return self.reading.of(reply)
 
     def _turn(self, prompt: Prompt, *, role: str, temperature: Any, **params: Any) -> Reply:
-        messages = as_messages(prompt)
+        messages = self._sharing(as_messages(prompt))
         try:
             call = self._ask(Request(messages, role, temperature, offered(params)))
         except CallError as error:
@@ -107,6 +110,13 @@ class Transcript:
         reply = with_ids(self._usable(call.reply), len(messages))
         self.calls.append(replace(call, reply=reply))
         return reply
+
+    def _sharing(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
+        """An episode holds each message once, not once for each later turn."""
+        at, length = closest(self._prompts, messages)
+        shared = self._prompts[at][:length] + messages[length:] if length else messages
+        self._prompts.append(shared)
+        return shared
 
     def _usable(self, value: object) -> Reply:
         try:

@@ -1,6 +1,7 @@
 """An attempt as one case of the results file."""
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from pytest_spatial.core.errors import NoAnswer, describe
 from pytest_spatial.core.figures import Picture, plain_picture
 from pytest_spatial.core.llm import Call, Message, without_turn
 from pytest_spatial.core.parameters import call_by_name
+from pytest_spatial.core.prefixes import map_turns
 from pytest_spatial.core.text import shorten
 from pytest_spatial.core.values import digest, plain
 from pytest_spatial.engine.case.attempt import Attempt, Measures
@@ -40,12 +42,10 @@ def record(attempt: Attempt, id: str) -> Record:
         "prompt_tokens": sum(call.reply.prompt_tokens for call in calls),
         "completion_tokens": sum(call.reply.completion_tokens for call in calls),
         "seconds": round(sum(call.seconds for call in calls), 3),
-        "transcript": [
-            *map(_entry, calls),
-            *(_entry(c) | {"metric": True} for c in measures.calls),
-        ],
     }
     result: Record = plain(fields)
+    of_metrics = [entry | {"metric": True} for entry in _entries(measures.calls)]
+    result["transcript"] = _entries(calls) + of_metrics
     guess = expected_guess(case, score.expected, attempt.answer) if outcome in SCORED else None
     told = result["transcript"] if attempt.asked is None else list(map(_entry, attempt.asked))
     if prompt := prompt_id(told):
@@ -110,11 +110,16 @@ def _message(message: Message) -> Any:
     return without_turn(message) | {"content": parts}
 
 
+def _entries(calls: Sequence[Call]) -> list[dict[str, Any]]:
+    prompts = map_turns(lambda message: plain(_message(message)), (c.messages for c in calls))
+    return [plain(_entry(c)) | {"messages": m} for c, m in zip(calls, prompts, strict=True)]
+
+
 def _entry(call: Call) -> dict[str, Any]:
     reply = call.reply
     entry = {
         "role": call.role,
-        "messages": [_message(message) for message in call.messages],
+        "messages": None,
         "reply": reply.text,
         "finish_reason": reply.finish_reason,
     }

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import CallError, Halt
 from pytest_spatial.core.text import count
+from pytest_spatial.core.values import digest
 from pytest_spatial.engine.case.lifecycle import run_case
 from pytest_spatial.engine.run.session import WINDOW, Session
 from pytest_spatial.models.cassettes.cassette import Cassette
@@ -29,7 +30,9 @@ def in_batches(session: Session, cases: Iterable[Case]) -> Iterator[None]:
     if not (batcher := session.batcher):
         yield
         return
-    fault = _fault_of(_rounds, session, batcher, [case for case in cases if case.uses_model])
+    asking = [case for case in cases if case.uses_model]
+    batcher.job = digest([session.settings.shard, {case.benchmark.name for case in asking}])
+    fault = _fault_of(_rounds, session, batcher, asking)
     yield  # after a fault too, so that what is paid for is scored
     if fault := fault or _fault_of(_send_unforeseen, session, batcher):
         session.models.ledger.halt(fault)

@@ -134,10 +134,10 @@ def _incomplete(state: RunState, cases: Sequence[Record], fault: str | None) -> 
         return halted
     if waiting := _waiting(state, cases):
         how = "The same command" if log.settings.batch else "--spatial-batch"
-        return (
-            f"batches hold calls of {count(waiting, 'case')}. {how} collects them, and "
-            "`pytest-spatial batches` lists or cancels them"
-        )
+        held = f"batches hold calls of {count(waiting, 'case')}"
+        if cap := state.ledger.held_back:
+            held = f"{cap} or held by batches, and {count(waiting, 'case')} must wait"
+        return f"{held}. {how} collects them, and `pytest-spatial batches` lists or cancels them"
     if errors:
         return f"{count(len(errors), 'error')}. The first: {shorten(errors[0]['why'], 400)}"
     for hunt in log.hunts:

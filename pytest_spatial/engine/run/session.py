@@ -137,6 +137,7 @@ def join_session(
         specs=settings.specs,
         observed=cache(log.observed),
         prices=counted_prices(settings, adapters),
+        absent=settings.functions.keys(),
     )
     return Session(settings, models, log, Pool(settings.concurrency, stopped), state)
 

@@ -12,33 +12,28 @@ from dataclasses import dataclass, field, replace
 
 from pytest_spatial.core.errors import CallError, Halt
 from pytest_spatial.core.text import count
-from pytest_spatial.models.adapter import Body, Failure, without
+from pytest_spatial.models.adapter import Body, Failure, public, without
 from pytest_spatial.models.batches.apis import api_of
 from pytest_spatial.models.batches.collecting import NEVER_SENT, Collected, collect
 from pytest_spatial.models.batches.pending import FOLDER, Batch, Item, folder_lock, pending_batches
 from pytest_spatial.models.calls.faults import Fault, classify
 from pytest_spatial.models.calls.parts import inlined
 from pytest_spatial.models.calls.sender import Sender, differences, said
-from pytest_spatial.models.cassettes.store import LocalStore, Recording, identity
+from pytest_spatial.models.cassettes.cassette import Wanted
+from pytest_spatial.models.cassettes.recorded import PROMPTS
+from pytest_spatial.models.cassettes.recording import Recording, identity
+from pytest_spatial.models.cassettes.store import LocalStore
 from pytest_spatial.models.providers.batch import BatchApi
 from pytest_spatial.models.spending.account import Cost, Quote
-from pytest_spatial.models.spending.ledger import LocalLedger
+from pytest_spatial.models.spending.ledger import RESUMES, LocalLedger
 from pytest_spatial.models.spending.meter import quote_for
 from pytest_spatial.models.spending.prices import BATCH
 
 TRIES = 3  # batches in which one call may fail
 FAULTS = 6  # of a batch API, with no success between
 _CROWDED = re.compile(r"enqueued|token_limit_exceeded|too (large|many requests in)", re.I)
-_PROMPTS = ("messages", "input", "prompt", "contents", "system", "systemInstruction")
 
 Key = tuple[str, str]  # a cassette's name, and a recording's identity
-
-
-@dataclass(frozen=True)
-class _Wanted:
-    kind: str  # for the ledger
-    recording: Recording
-    body: Body
 
 
 @dataclass
@@ -47,7 +42,7 @@ class _Model:
     sender: Sender
     api: BatchApi
     most_items: int  # fewer than the API's own, once the provider's queue has proved full
-    wanted: dict[Key, _Wanted] = field(default_factory=dict)
+    wanted: dict[Key, Wanted] = field(default_factory=dict)
     known: bool = False  # whether a live call has shown what it refuses
     faults: int = 0
     first_call: threading.Lock = field(default_factory=threading.Lock)
@@ -75,7 +70,7 @@ class Batcher:
         self._failed: dict[Key, str] = {}
         self._committed: dict[Key, tuple[Quote, Cost]] = {}
         self._fresh: set[Key] = set()
-        self._over_budget: str | None = None
+        self.job = ""  # batches with this one count against the caps, whichever run sent them
         self._news = True
 
     def takes(self, label: str) -> bool:
@@ -86,16 +81,10 @@ class Batcher:
         return (cassette, identity(recording)) in self._fresh
 
     def obtain(
-        self,
-        label: str,
-        cassette: str,
-        kind: str,
-        recording: Recording,
-        body: Body,
-        live: Callable[[], Recording],
+        self, cassette: str, wanted: Wanted, live: Callable[[], Recording]
     ) -> Recording | None:
         """Queues the call and gives None, unless it is the one that is made live, to learn from."""
-        model, key = self._models.get(label), (cassette, identity(recording))
+        model, key = self._models.get(wanted.label), (cassette, identity(wanted.recording))
         if key in self._failed:
             raise CallError(self._failed[key])
         if not model:
@@ -109,7 +98,7 @@ class Batcher:
                     raise
                 except CallError:  # a deployment for batches takes no live call
                     model.api.adapter.restore(before)
-        model.wanted[key] = _Wanted(kind, recording, body)
+        model.wanted[key] = replace(wanted, body=public(wanted.body))
         return None
 
     @contextlib.contextmanager
@@ -121,7 +110,11 @@ class Batcher:
             before = {batch.token for batch in self._batches}
             self._batches = [batch for batch in pending_batches(folder) if self._owner(batch)]
             self._news |= bool(before - {batch.token for batch in self._batches})
-            yield
+            self._adopt()
+            try:
+                yield
+            finally:
+                self._hand_on()
 
     def collect(self) -> bool:
         """Records the replies of the batches that have ended.
@@ -152,16 +145,16 @@ class Batcher:
 
     def submit(self) -> None:
         """Sends the queued calls that are in no batch yet, as far as the budget goes."""
-        self._over_budget = None
+        self._ledger.held_back = None
         for model in self._models.values():
             for kind, calls in self._by_kind(model).items():
                 for chunk in _chunks(model, calls):
                     crowded = model.most_items < model.api.most_items
-                    if (crowded and any(map(model.owns, self._batches))) or self._over_budget:
+                    if (crowded and any(map(model.owns, self._batches))) or self._ledger.held_back:
                         break
                     self._send(model, kind, chunk)
-        if self._over_budget and not self.awaited():
-            raise Halt(self._over_budget)
+        if self._ledger.held_back and not self.awaited():
+            raise Halt(f"{self._ledger.held_back}. {RESUMES}")
 
     def forget_wanted(self) -> None:
         for model in self._models.values():
@@ -174,6 +167,43 @@ class Batcher:
         wanted = self.wanted()
         return [b for b in self._batches if any(item.key in wanted for item in b.items)]
 
+    def _ours(self) -> list[Batch]:
+        return [batch for batch in self._batches if batch.job in ("", self.job)]
+
+    def _adopt(self) -> None:
+        """A run that comes back for its batches goes on with the budget that they left."""
+        ours = self._ours()
+        pending = {item.key for batch in ours for item in batch.items}
+        for key in self._committed.keys() - pending:  # another run collected it
+            held = self._committed.pop(key)
+            if ours:  # they say what it cost; without them, its worst case stands
+                self._ledger.collect(*held, None, False)
+        for batch in ours:
+            self._ledger.carry(batch.settled)
+            model = self._owner(batch)
+            assert model
+            for item in (item for item in batch.items if item.key not in self._committed):
+                quote = Quote(**item.quote) if item.quote else _quote(item.shape, model.label, "")
+                quote = quote if quote.model in self._models else replace(quote, model=model.label)
+                if cost := self._ledger.commit(quote, is_sent=True):
+                    self._committed[item.key] = quote, cost
+
+    def _hand_on(self) -> None:
+        """From their files, since one may have learnt its id meanwhile."""
+        settled = self._ledger.settled()
+        if stale := {batch.token for batch in self._ours() if batch.settled != settled}:
+            for batch in pending_batches(self._store.folder):
+                if batch.token in stale:
+                    replace(batch, settled=settled).save(self._store.folder)
+
+    def _is_taken(self, key: Key, wanted: Wanted) -> bool:
+        """Whether a live run has made the call since it was queued, or is making it."""
+        if claim := self._store.claim(*key, wanted.mark):
+            self._store.release(*key)
+        taken = not claim or key[1] in map(identity, claim["news"])
+        self._news |= taken
+        return taken
+
     def _made(self, key: Key, recording: Recording) -> Recording:
         self._fresh.add(key)
         return recording
@@ -185,7 +215,7 @@ class Batcher:
         pending = {item.key for batch in self._batches for item in batch.items}
         kinds = defaultdict(list)
         for key, wanted in sorted(model.wanted.items()):
-            if key not in pending:
+            if key not in pending and not self._is_taken(key, wanted):
                 sent = without(model.api.adapter.adapt(wanted.body), "stream")
                 kinds[model.api.kind(sent)].append((key, sent))
         return kinds
@@ -194,19 +224,20 @@ class Batcher:
         adapter, items = model.api.adapter, []
         for key, sent in calls:
             wanted = model.wanted[key]
-            quote = replace(quote_for(sent, model.label, wanted.kind), tier=BATCH)
-            if isinstance(cost := self._ledger.commit(quote), str):
-                self._over_budget = cost
+            quote = _quote(sent, model.label, wanted.kind)
+            if not (cost := self._ledger.commit(quote)):
                 break
             self._committed[key] = quote, cost
             changes = differences(wanted.body, sent) | {"batch": True}
-            shape: Body = {name: [] if name in _PROMPTS else value for name, value in sent.items()}
+            shape: Body = {name: [] if name in PROMPTS else value for name, value in sent.items()}
             recording = wanted.recording | {"changes": changes}
-            items.append(Item(*key, recording, shape, self._tries.get(key, 0)))
+            items.append(Item(key[0], recording, shape, self._tries.get(key, 0), vars(quote)))
         if not items:
             return
         token, facts = secrets.token_hex(12), (adapter.name, adapter.endpoint(), adapter.key_env)
-        batch = Batch(token, *facts, adapter.lessons(), 0, items)
+        batch = Batch(
+            token, *facts, adapter.lessons(), 0, items, None, self.job, self._ledger.settled()
+        )
         lines = [
             model.api.item(batch.item_id(at), inlined(sent))
             for at, (_, sent) in enumerate(calls[: len(items)])
@@ -283,6 +314,10 @@ class Batcher:
                 f"spatial batch: {len(failures):,} of {count(len(collected), 'call')} failed in "
                 f"{batch.id or batch.token} ({said(failures[0])})"
             )
+
+
+def _quote(sent: Body, label: str, kind: str) -> Quote:
+    return replace(quote_for(sent, label, kind), tier=BATCH)
 
 
 def _chunks(model: _Model, calls: Sequence[tuple[Key, Body]]) -> Iterator[list[tuple[Key, Body]]]:

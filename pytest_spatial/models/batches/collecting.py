@@ -11,7 +11,8 @@ from pytest_spatial.models.batches.pending import Batch, Item
 from pytest_spatial.models.calls.faults import classify
 from pytest_spatial.models.calls.sender import check_reply, outcome_of
 from pytest_spatial.models.cassettes.cassette import declined
-from pytest_spatial.models.cassettes.store import LocalStore, Recording
+from pytest_spatial.models.cassettes.recording import Recording
+from pytest_spatial.models.cassettes.store import LocalStore
 from pytest_spatial.models.providers.batch import BatchApi, Ended, Outcome
 from pytest_spatial.models.spending.prices import BATCH
 from pytest_spatial.models.spending.usage import Usage, usage_of

@@ -3,14 +3,16 @@
 import contextlib
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pytest_spatial.core.errors import Halt
 from pytest_spatial.core.system.files import write_atomically
+from pytest_spatial.models.cassettes.recording import Recording, as_recording, identity
 
-FOLDER, FORMAT = "_batches", 1
+FOLDER, FORMAT = "_batches", 2
 
 
 @dataclass(frozen=True)
@@ -18,14 +20,14 @@ class Item:
     """One call, with all that is needed to record its reply."""
 
     cassette: str
-    call: str  # the recording's identity
-    recording: Any  # a Recording with no response yet
+    recording: Recording  # with no response yet
     shape: dict[str, Any]  # the body that was sent, less its prompt
     tries: int = 0  # batches in which it has failed
+    quote: dict[str, Any] = field(default_factory=dict)  # what it is counted at
 
-    @property
+    @cached_property
     def key(self) -> tuple[str, str]:
-        return self.cassette, self.call
+        return self.cassette, identity(self.recording)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Batch:
     created: float
     items: list[Item]
     id: str | None = None  # the provider's, once it has confirmed the batch
+    job: str = ""  # the same for the runs that go on from each other, which share one budget
+    settled: dict[str, float] = field(default_factory=dict)  # what those have spent
 
     def item_id(self, at: int) -> str:
         return f"{self.token}-{at}"
@@ -71,13 +75,38 @@ def pending_batches(cassettes: Path) -> list[Batch]:
     return sorted(_read(cassettes), key=lambda batch: batch.created)
 
 
+def batch_files(cassettes: Path) -> list[Path]:
+    folder = cassettes / FOLDER
+    return sorted(folder.glob("*.json")) if folder.is_dir() else []
+
+
+def _batch(fields: dict[str, Any], path: Path) -> Batch:
+    """The folder may be a stranger's, so a batch names no other file and no code."""
+    items = [
+        Item(
+            item["cassette"],
+            as_recording(item["recording"]),
+            dict(item["shape"]),
+            int(item["tries"]),
+            dict(item.get("quote", {})),
+        )
+        for item in fields["items"]
+    ]
+    batch = Batch(**fields | {"items": items})
+    if batch.token != path.stem:
+        raise ValueError("its token is not its name")
+    if batch.model.partition("/")[0] in ("python", "hf"):
+        raise ValueError("its model has no batch API")
+    return batch
+
+
 def _read(cassettes: Path) -> Iterator[Batch]:
-    for path in (cassettes / FOLDER).glob("*.json"):
+    for path in batch_files(cassettes):
         try:
             fields = json.loads(path.read_bytes())
             if fields.pop("format") > FORMAT:
                 raise Halt(f"the batch {path} is from a newer pytest-spatial; upgrade")
-            yield Batch(**fields | {"items": [Item(**item) for item in fields["items"]]})
+            yield _batch(fields, path)
         except FileNotFoundError:  # another run has just collected it
             continue
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:

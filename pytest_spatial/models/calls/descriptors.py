@@ -8,7 +8,7 @@ import os
 import sys
 
 _SPARE = 48  # for imports, solvers, subprocesses and the results
-_TO_STORE = 2  # a cassette and its lock
+_TO_STORE = 3  # a call's claim, its cassette and that one's lock
 
 
 def threads_allowed(wanted: int, servers: int) -> tuple[int, int | None]:

@@ -4,22 +4,24 @@ import contextlib
 import json
 import threading
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, Protocol
 
-from pytest_spatial.core.errors import IN_A_BATCH, CallError, Halt, Overflow, Pending
+from pytest_spatial.core.errors import IN_A_BATCH, STOPPED, CallError, Halt, Overflow, Pending
 from pytest_spatial.core.llm import SUBJECT, Call, Message, Reply, Request, images_in, text_of
 from pytest_spatial.models.adapter import Adapter, Asked, Body, Failure, private, public
 from pytest_spatial.models.calls.sender import CutOff, Filtered, Sender
 from pytest_spatial.models.cassettes import provenance
-from pytest_spatial.models.cassettes.store import Recording, Store, canonical, identity
+from pytest_spatial.models.cassettes.recorded import Recorded
+from pytest_spatial.models.cassettes.recording import Recording, digest_of, identity
+from pytest_spatial.models.cassettes.store import Mark, Store, canonical
 from pytest_spatial.models.spec import ModelSpec
 from pytest_spatial.models.spending.bill import Line, line_for
 from pytest_spatial.models.spending.ledger import Ledger
 from pytest_spatial.models.spending.meter import CallMeter
-from pytest_spatial.models.spending.prices import Price
+from pytest_spatial.models.spending.prices import Price, listed
 from pytest_spatial.models.spending.usage import requested_tier
 
 Mode = Literal["new", "none", "all", "off"]
@@ -30,10 +32,25 @@ _DECLINED = {Filtered: _FILTERED, Overflow: _OVERFLOW, CutOff: _CUT_OFF}
 _ASK_AGAIN = "To ask again, run with --spatial-record new"
 SAMPLING_TEMPERATURE = 0.7
 _WHOSE = "It holds that call under another label; give the model that label, or its base_url"
+_LEFT = (
+    "the reading of a reply or the strategy has changed since it was recorded, so it now asks "
+    "something else"
+)
 
 
 class Miss(CallError):
     """The call is not recorded, and the mode forbids making it."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """A call that has no recording yet."""
+
+    label: str
+    kind: str  # for the ledger
+    recording: Recording  # with no response
+    body: Body
+    mark: Mark = field(default_factory=list)  # of the cassette that lacked it
 
 
 class Queue(Protocol):
@@ -41,13 +58,7 @@ class Queue(Protocol):
 
     def is_fresh(self, cassette: str, recording: Recording) -> bool: ...
     def obtain(
-        self,
-        label: str,
-        cassette: str,
-        kind: str,
-        recording: Recording,
-        body: Body,
-        live: Callable[[], Recording],
+        self, cassette: str, wanted: Wanted, live: Callable[[], Recording]
     ) -> Recording | None: ...
 
 
@@ -70,6 +81,7 @@ class Models:
     observed: Callable[[str, str | None, bool], None] = lambda *facts: None
     queue: Queue | None = None
     prices: Mapping[str, Price] = field(default_factory=dict)  # by label
+    absent: Collection[str] = ()  # names that a results file gave, so their files are not read
 
     def mode_of(self, adapter: Adapter) -> Mode:
         return self.mode or ("off" if adapter.provider == "python" else "new")
@@ -82,11 +94,10 @@ class Cassette:
         """The ledger takes the calls of cases of one `kind` to be alike in cost."""
         self._kind = kind
         self._models, self._subject, self._name, self._sample = models, subject, name, sample
-        self._recorded: dict[tuple[str, str, int], list[Recording]] | None = None
+        self._recorded = Recorded(models.store, name)
         self._repeats: Counter[tuple[str, str]] = Counter()
         self._lock = threading.Lock()
-        self._used = self.went_live = False
-        self._in_batches: Sequence[str] | None = None  # known once the store is prepared
+        self._used = self._written = self.went_live = False
         self._pending: Pending | None = None
         self.queued: set[int] = set()  # hashes of the calls that wait in a batch
         self.replayed = 0
@@ -110,10 +121,16 @@ class Cassette:
     def close(self) -> None:
         if self._used:
             self._used = False
+            if self._written and not self.queued and self._has_left():
+                self._models.note(f"A case of {self._subject} was paid for again in part: {_LEFT}.")
             try:
                 self._models.store.fold(self._name)
             except CallError as error:  # the replies are safe in the journal
                 self._models.note(str(error))
+
+    def _has_left(self) -> bool:
+        """A case that the run's end cut short would have gone on too."""
+        return not self._models.stopped.is_set() and self._recorded.goes_on()
 
     def _halt(self, halt: Halt) -> None:
         if not self._models.stopped.is_set():
@@ -145,36 +162,51 @@ class Cassette:
         self, spec: ModelSpec, role: str, messages: tuple[Message, ...], body: Body
     ) -> tuple[Call, Recording]:
         """One request and its response: replayed if that can be done, and else obtained."""
-        models = self._models
-        adapter, request = models.senders[spec.label].adapter, canonical(public(body))
-        mode = models.mode_of(adapter)
-        with self._lock:
-            repeat = self._repeats[adapter.url, request]
-            self._repeats[adapter.url, request] += 1
+        models, adapter = self._models, self._models.senders[spec.label].adapter
+        mode, blank = models.mode_of(adapter), self._blank(adapter, body)
         # Read under `all` too, so that a damaged file is found before a call is paid for.
-        matches = [] if mode == "off" else self._matches(adapter.url, request, repeat)
+        matches = [] if mode == "off" else self._recorded.matches(blank)
         self._used |= mode in ("new", "all")
         recording, endpoint = self._choose(matches, adapter, spec, mode)
         found = self._read(adapter, recording, body) if recording else None
         replayed = isinstance(found, Reply | Overflow)
-        if recording and replayed:
-            self._count_replay(recording, matches, spec, mode)
-        elif mode == "none" or models.dry:
-            raise self._miss(spec, found, mode == "none" and bool(matches))
-        else:
+        if not (recording and replayed):
+            if mode == "none" or models.dry:
+                raise self._miss(spec, found, mode == "none" and bool(matches))
             for image in images_in(messages) if mode != "off" else ():
                 models.store.keep_image(image.digest, image.base64)
-            recording = self._obtain(spec, role, body, request, repeat, keep=mode != "off")
+            wanted = Wanted(spec.label, f"{self._kind} {role}", blank, body)
+            if mode == "off":
+                recording = self._live(wanted, keep=False)
+            else:
+                recording, replayed = self._obtain(spec, wanted, matches)
             found = self._read(adapter, recording, body)
-        if models.tracks_use and mode != "off" and not models.dry:
-            models.store.mark_used(self._name, [identity(recording)])
-        self.bill.append(line_for(recording, requested_tier(body), models.prices.get(spec.label)))
+        if replayed:
+            self._count_replay(recording, spec, mode)
+        self._account(recording, blank["request"], spec, body, replayed)
         if not isinstance(found, Reply):
             raise found if isinstance(found, Overflow) else CallError(found)
         if not models.dry:
             self._observe(recording, spec, endpoint)
         limit = Asked.of(body, recording.get("changes")).limit if adapter.afforded else None
         return Call(messages, found, role, recording["seconds"], replayed, limit), recording
+
+    def _blank(self, adapter: Adapter, body: Body) -> Recording:
+        request = canonical(public(body))
+        key = adapter.url, digest_of(request)
+        with self._lock:
+            repeat = self._repeats[key]
+            self._repeats[key] += 1
+        return Recording(
+            url=adapter.url,
+            request=request,
+            digest=key[1],
+            repeat=repeat,
+            endpoint=None,
+            status=200,
+            response="",
+            seconds=0.0,
+        )
 
     def _choose(
         self, matches: Sequence[Recording], adapter: Adapter, spec: ModelSpec, mode: Mode
@@ -183,7 +215,8 @@ class Cassette:
         if not matches or mode == "all":
             return None, None
         if mode == "none":
-            endpoint = provenance.endpoint_at_hand(adapter)
+            unread = spec.provider == "hf" and spec.name in self._models.absent
+            endpoint = None if unread else provenance.endpoint_at_hand(adapter)
             fit = provenance.offline_matches(matches, endpoint, spec, self._models.specs.values())
         else:
             endpoint = adapter.endpoint()
@@ -192,23 +225,48 @@ class Cassette:
             fit = [r for r in fit if r["status"] != _OVERFLOW or self._models.queue]
         return fit[-1] if fit else None, endpoint
 
-    def _count_replay(
-        self, chosen: Recording, matches: Sequence[Recording], spec: ModelSpec, mode: Mode
-    ) -> None:
+    def _count_replay(self, chosen: Recording, spec: ModelSpec, mode: Mode) -> None:
         models = self._models
         self.replayed += not (models.queue and models.queue.is_fresh(self._name, chosen))
         if models.dry:
             return
         models.senders[spec.label].replayed()
-        if mode == "new" and provenance.needs_tag(chosen, matches, spec, models.specs.values()):
+        matches = self._recorded.matches(chosen)
+        if mode != "none" and provenance.needs_tag(chosen, matches, spec, models.specs.values()):
             with contextlib.suppress(CallError):  # a read-only folder can still be replayed
-                models.store.append(self._name, {**chosen, "label": spec.label}, True)
+                models.store.append(self._name, self._tagged(chosen, spec), True)
 
-    def _miss(self, spec: ModelSpec, flaw: object, under_another_label: bool) -> Miss:
-        path = self._models.store.folder / self._name
+    def _account(
+        self, recording: Recording, request: str, spec: ModelSpec, body: Body, replayed: bool
+    ) -> None:
+        models = self._models
+        price = models.prices.get(spec.label) or (
+            listed(spec.name) if recording.get("listed") else None
+        )
+        self.bill.append(line_for(recording, requested_tier(body), price))
+        if models.mode_of(models.senders[spec.label].adapter) != "off":
+            self._recorded.use(recording, request, replayed)
+            if models.tracks_use and not models.dry:
+                models.store.mark_used(self._name, [identity(recording)])
+
+    def _tagged(self, recording: Recording, spec: ModelSpec) -> Recording:
+        """Labels of one model on one server share their recordings, offline too."""
+        twins = [
+            provenance.tag(other)
+            for label, other in self._models.specs.items()
+            if label != spec.label and other.asks_like(spec)
+            if self._models.senders[label].adapter.endpoint() == recording["endpoint"]
+        ]
+        return recording | {"label": provenance.tag(spec), "twins": twins}
+
+    def _miss(self, spec: ModelSpec, flaw: object, of_another: bool) -> Miss:
+        path, advice = self._models.store.folder / self._name, self._models.miss_advice
         if flaw:
             return Miss(f"{path} holds no reply of {spec.label} to score: {flaw}. {_ASK_AGAIN}")
-        advice = _WHOSE if under_another_label else self._models.miss_advice
+        if of_another:
+            advice = _WHOSE
+        elif not self._models.dry and self._recorded.goes_on():
+            return Miss(f"the replay left its recording: {_LEFT}. {advice} ({path})")
         return Miss(f"no recording of this call to {spec.label} in {path}. {advice}")
 
     def _params(self, asked: Request, adapter: Adapter) -> dict[str, Any]:
@@ -225,66 +283,57 @@ class Cassette:
             None not in (endpoint, recording["endpoint"]) and endpoint != recording["endpoint"]
         )
         if changed and spec.provider == "python":
-            self._models.note(
-                f"The source of {spec.label} has changed since its replies were recorded."
-            )
+            for note in provenance.changes_to_a_function(recording["endpoint"], endpoint):
+                self._models.note(note.format(spec.label))
         other_weights = changed and spec.provider == "hf"
         self._models.observed(spec.label, provenance.answered_by(recording), other_weights)
 
-    def _matches(self, url: str, request: str, repeat: int) -> Sequence[Recording]:
-        with self._lock:
-            if self._recorded is None:
-                recorded: dict[tuple[str, str, int], list[Recording]] = {}
-                for r in self._models.store.load(self._name):
-                    recorded.setdefault((r["url"], r["request"], r["repeat"]), []).append(r)
-                self._recorded = recorded
-            return self._recorded.get((url, request, repeat), [])
-
     def _obtain(
-        self, spec: ModelSpec, role: str, body: Body, request: str, repeat: int, keep: bool
-    ) -> Recording:
-        models = self._models
-        adapter = models.senders[spec.label].adapter
-        recording = Recording(
-            url=adapter.url,
-            request=request,
-            repeat=repeat,
-            endpoint=adapter.endpoint() if keep else None,
-            status=200,
-            response="",
-            seconds=0.0,
-            label=provenance.tag(spec),
-        )
-        live = partial(self._live, spec, role, body, recording, keep)
-        if not models.queue:
-            return live()
-        kind = f"{self._kind} {role}"
-        if made := models.queue.obtain(spec.label, self._name, kind, recording, public(body), live):
-            return made
-        self.queued.add(hash(request))
+        self, spec: ModelSpec, wanted: Wanted, before: Sequence[Recording]
+    ) -> tuple[Recording, bool]:
+        """The recording, and whether another made it while this case was asking too."""
+        models, adapter = self._models, self._models.senders[spec.label].adapter
+        blank = self._tagged(wanted.recording | {"endpoint": adapter.endpoint()}, spec)
+        blank["listed"] = spec.label in models.prices and not spec.price
+        old = [(r["response"], r["seconds"]) for r in before]
+        with self._recorded.claimed(blank, models.mode == "all", self._wait) as claim:
+            for r in self._recorded.matches(blank):
+                is_new = claim["is_fresh"] or (r["response"], r["seconds"]) not in old
+                is_ours = is_new and r["endpoint"] == blank["endpoint"]
+                if is_ours and not isinstance(self._read(adapter, r, wanted.body), str):
+                    return r, True
+            wanted = replace(wanted, recording=self._recorded.to_keep(blank), mark=claim["mark"])
+            live = partial(self._live, wanted, True, claim["in_a_batch"])
+            if made := models.queue.obtain(self._name, wanted, live) if models.queue else live():
+                return made, False
+        self.queued.add(hash(blank["digest"]))
         self._pending = Pending(IN_A_BATCH)
         raise self._pending
 
-    def _live(
-        self, spec: ModelSpec, role: str, body: Body, recording: Recording, keep: bool
-    ) -> Recording:
-        models, recording = self._models, recording.copy()
+    def _go_live(self) -> None:
         if self.on_live and not self.went_live:
             self.on_live()
         self.went_live = True
-        first = keep and self._in_batches is None
-        if first:
-            self._in_batches = models.store.prepare(self._name)
-        if self._in_batches and identity(recording) in self._in_batches:
+
+    def _wait(self, seconds: float) -> None:
+        self._go_live()
+        if self._models.stopped.wait(seconds):
+            raise Halt(STOPPED)
+
+    def _live(self, wanted: Wanted, keep: bool, in_a_batch: bool = False) -> Recording:
+        models, recording = self._models, wanted.recording.copy()
+        self._go_live()
+        if in_a_batch:
             raise Pending(IN_A_BATCH)
-        with CallMeter(models.ledger, spec.label, f"{self._kind} {role}", self._halt) as meter:
+        with CallMeter(models.ledger, wanted.label, wanted.kind, self._halt) as meter:
             try:
-                sent = models.senders[spec.label].send(body, meter)
+                sent = models.senders[wanted.label].send(wanted.body, meter)
                 recording |= {"response": sent.response, "seconds": sent.seconds}
                 recording["changes"] = sent.changes
             except (Overflow, Filtered, CutOff) as error:
                 recording = declined(recording, error)
             if keep:
+                first, self._written = not self._written, True
                 models.store.append(self._name, recording, first)
         return recording
 

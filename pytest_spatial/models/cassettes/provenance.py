@@ -2,13 +2,13 @@
 
 import contextlib
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from pytest_spatial.core.text import printable, shorten
 from pytest_spatial.core.values import digest
 from pytest_spatial.models.adapter import Adapter
-from pytest_spatial.models.cassettes.store import Recording
+from pytest_spatial.models.cassettes.recording import Recording
 from pytest_spatial.models.spec import ModelSpec
 
 _WEIGHTS = (".safetensors", ".bin")
@@ -24,7 +24,9 @@ def offline_matches(
 ) -> Sequence[Recording]:
     """Of the recordings of one request, those that this model may replay under `none`."""
     here = [r for r in matches if endpoint and r["endpoint"] == endpoint]
-    labelled = [r for r in matches if r.get("label", "") == tag(spec)]
+    if spec.provider == "python" and not here:
+        matches = _of_that_function(matches, endpoint)
+    labelled = [r for r in matches if tag(spec) in _tags(r)]
     # A default endpoint says little: a rerun leaves out the address that was used.
     certain = spec.base_url or spec.provider in ("hf", "python")
     if found := (here or labelled) if certain else (labelled or here):
@@ -37,12 +39,40 @@ def needs_tag(
     chosen: Recording, matches: Sequence[Recording], spec: ModelSpec, run: Collection[ModelSpec]
 ) -> bool:
     """Whether a recording must take its model's new label for an offline replay to find it."""
-    return tag(spec) not in ("", chosen.get("label")) and _ambiguous(matches, spec, run)
+    is_told_apart = _ambiguous(matches, spec, run) if tag(spec) else _has_twin(spec, run)
+    return is_told_apart and tag(spec) not in _tags(chosen)
+
+
+def values_of(endpoint: str | None) -> str:
+    """A function's endpoint is `source`, or `source/values` where it holds any."""
+    return (endpoint or "").partition("/")[2]
+
+
+def changes_to_a_function(then: str | None, now: str | None) -> Iterator[str]:
+    """Notes, each with a place for its label."""
+    sources = {(endpoint or "").partition("/")[0] for endpoint in (then, now)}
+    if len(sources - {""}) > 1:
+        yield "The source of {} has changed since its replies were recorded."
+    if len({values_of(then), values_of(now)} - {""}) > 1:
+        yield "The replies of {} were recorded when the function held other values."
+
+
+def _of_that_function(matches: Sequence[Recording], endpoint: str | None) -> Sequence[Recording]:
+    """Its source may have changed. Among several that held other values, none can be chosen."""
+    same = [r for r in matches if values_of(r["endpoint"]) == values_of(endpoint)]
+    return same or (matches if len({values_of(r["endpoint"]) for r in matches}) == 1 else [])
+
+
+def _tags(recording: Recording) -> list[str]:
+    return [recording.get("label", ""), *recording.get("twins", [])]
 
 
 def _ambiguous(matches: Sequence[Recording], spec: ModelSpec, run: Collection[ModelSpec]) -> bool:
-    has_twin = any(other.label != spec.label and other.asks_like(spec) for other in run)
-    return has_twin or len({r["endpoint"] for r in matches}) > 1
+    return _has_twin(spec, run) or len({r["endpoint"] for r in matches}) > 1
+
+
+def _has_twin(spec: ModelSpec, run: Collection[ModelSpec]) -> bool:
+    return any(other.label != spec.label and other.asks_like(spec) for other in run)
 
 
 def endpoint_at_hand(adapter: Adapter) -> str | None:

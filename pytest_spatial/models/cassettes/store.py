@@ -11,43 +11,42 @@ import os
 import re
 import secrets
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NotRequired, Protocol, TypedDict
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict
 
 from pytest_spatial.core.errors import CallError, Halt
 from pytest_spatial.core.system.files import write_atomically
-from pytest_spatial.core.values import digest
 from pytest_spatial.models.adapter import public
-from pytest_spatial.models.batches.pending import pending_batches
+from pytest_spatial.models.batches.pending import batch_files, pending_batches
 from pytest_spatial.models.calls.parts import reference
+from pytest_spatial.models.cassettes.recording import (
+    Recording,
+    as_recording,
+    by_digest,
+    call_of,
+    identity,
+    whole,
+)
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+FORMAT = 2  # only a recording that `shares` needs more than 1
 IMAGES = "_images"  # the folder of the pictures that requests name by digest
+_OPTIONAL = ("changes", "label", "twins", "listed", "shares")
+
+Mark = list[int]  # how far a cassette has been read: its file's stamp, and its journal's length
 
 
-class Recording(TypedDict):
-    url: str
-    request: str  # canonical JSON
-    repeat: int  # how many equal requests the case made before
-    endpoint: str | None
-    status: int
-    response: str
-    seconds: float
-    changes: NotRequired[dict[str, Any]]
-    label: NotRequired[str]  # of a model whose label is not its name
+class Claim(TypedDict):
+    news: list[Recording]  # since the caller's mark, and perhaps older ones
+    mark: Mark
+    in_a_batch: bool
+    is_fresh: bool  # this run has already made the call afresh
 
 
 def canonical(body: Any) -> str:
     return json.dumps(body, sort_keys=True, default=reference)
-
-
-def identity(recording: Recording) -> str:
-    return digest(_call(recording))
-
-
-def _call(recording: Recording) -> tuple[Any, ...]:
-    return recording["url"], recording["request"], recording["repeat"], recording["endpoint"]
 
 
 class Store(Protocol):
@@ -56,7 +55,8 @@ class Store(Protocol):
     folder: Path
 
     def load(self, name: str) -> list[Recording]: ...
-    def prepare(self, name: str) -> list[str]: ...
+    def claim(self, name: str, call: str, since: Mark) -> Claim | None: ...
+    def release(self, name: str, call: str, is_fresh: bool = False) -> None: ...
     def append(self, name: str, recording: Recording, first: bool) -> None: ...
     def keep_image(self, digest: str, png: str) -> None: ...
     def fold(self, name: str) -> None: ...
@@ -71,6 +71,9 @@ class LocalStore:
         self._journaled: set[str] = set()
         self._writable: set[Path] = set()
         self._used: dict[str, set[str]] = {}
+        self._claims: dict[tuple[str, str], BaseFileLock] = {}
+        self._fresh: set[tuple[str, str]] = set()
+        self._batched: tuple[list[Path], set[tuple[str, str]]] = [], set()
 
     def load(self, name: str) -> list[Recording]:
         """Oldest first."""
@@ -84,11 +87,8 @@ class LocalStore:
         except OSError as error:
             raise CallError(f"cannot read the cassette {path}: {error.strerror}") from None
 
-    def prepare(self, name: str) -> list[str]:
-        """Finds out that a reply could not be kept before it is paid for.
-
-        Gives the identities of the cassette's calls that waited in a batch when the run began.
-        """
+    def prepare(self, name: str) -> None:
+        """Finds out that a reply could not be kept before it is paid for."""
         path = self._path(name)
         if path.parent not in self._writable:
             _vcr()
@@ -97,15 +97,52 @@ class LocalStore:
                 if not os.access(path.parent, os.W_OK):
                     raise PermissionError(0, "the folder is read-only")
             self._writable.add(path.parent)
-        return self._in_batches.get(name, [])
 
-    @cached_property
-    def _in_batches(self) -> dict[str, list[str]]:
-        calls: dict[str, list[str]] = {}
-        for batch in pending_batches(self.folder):
-            for item in batch.items:
-                calls.setdefault(item.cassette, []).append(item.call)
-        return calls
+    def claim(self, name: str, call: str, since: Mark) -> Claim | None:
+        """None while another has the call. The system frees the claim of a run that is killed."""
+        from filelock import FileLock, Timeout
+
+        self.prepare(name)
+        path = self._path(name)
+        lock = FileLock(path.with_suffix(f".{call}.claim"), thread_local=False)
+        with _naming(path):
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                return None
+        self._claims[name, call] = lock
+        try:
+            # The batches first, since one's file goes only after its replies are in the cassettes.
+            waits = (name, call) in self._in_batches()
+            news, mark = self._news(name, since)
+        except BaseException:
+            self.release(name, call)
+            raise
+        return Claim(news=news, mark=mark, in_a_batch=waits, is_fresh=(name, call) in self._fresh)
+
+    def release(self, name: str, call: str, is_fresh: bool = False) -> None:
+        if is_fresh:
+            self._fresh.add((name, call))
+        lock = self._claims.pop((name, call))
+        with contextlib.suppress(OSError):  # filelock notices, and the next takes a new file
+            os.unlink(lock.lock_file)
+        lock.release()
+
+    def _news(self, name: str, since: Mark) -> tuple[list[Recording], Mark]:
+        """To read it all again before each call would take the square of an episode's turns."""
+        path = self._path(name)
+        journaled = _journal(path).exists()
+        with _writing(path) if journaled else _naming(path):
+            stamp, length = _stamp(path), _stamp(_journal(path))[0] if journaled else 0
+            if stamp != since[:-1]:
+                return self.load(name), [*stamp, length]
+            return _read_journal(_journal(path), since[-1]) if length else [], [*stamp, length]
+
+    def _in_batches(self) -> set[tuple[str, str]]:
+        if (files := batch_files(self.folder)) != self._batched[0]:
+            batches = pending_batches(self.folder)
+            self._batched = files, {item.key for batch in batches for item in batch.items}
+        return self._batched[1]
 
     def append(self, name: str, recording: Recording, first: bool) -> None:
         path = self._path(name)
@@ -157,7 +194,7 @@ class LocalStore:
             recordings = self.load(name)
             kept = [r for r in recordings if identity(r) in self._used.get(name, ())]
             if prune and len(kept) < len(recordings):
-                self._replace(path, kept)
+                self._replace(path, list(_standing_alone(kept, recordings)))
         return len(recordings) - len(kept)
 
     def _replace(self, path: Path, recordings: list[Recording]) -> None:
@@ -226,20 +263,39 @@ def _journal(path: Path) -> Path:
     return path.with_suffix(".journal")
 
 
+def _stamp(path: Path) -> list[int]:
+    try:
+        facts = path.stat()
+    except FileNotFoundError:
+        return [0]
+    return [facts.st_size, facts.st_mtime_ns, facts.st_ino]
+
+
 def _newest(recordings: Iterable[Recording]) -> list[Recording]:
     kept: dict[tuple[Any, ...], Recording] = {}
     for r in recordings:
-        kept.pop(_call(r), None)
-        kept[_call(r)] = r
+        # Later requests may lean on the old one, so the new one must not lean on them.
+        if (old := kept.pop(call_of(r), None)) and r.get("shares"):
+            r = r | {"request": old["request"], "shares": old.get("shares", [])}
+        kept[call_of(r)] = r
     return list(kept.values())
 
 
-def _read_journal(path: Path) -> list[Recording]:
+def _standing_alone(kept: list[Recording], before: list[Recording]) -> Iterator[Recording]:
+    """Those whose earlier request is not kept get back what they shared with it."""
+    left, others = by_digest(kept), by_digest(before)
+    for r in kept:
+        yield whole(r, others) if r.get("shares") and r["shares"][0] not in left else r
+
+
+def _read_journal(path: Path, start: int = 0) -> list[Recording]:
     recordings = []
-    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-        for line in path.read_bytes().splitlines():
-            with contextlib.suppress(ValueError):  # unfinished, so that call is made again
-                recordings.append(json.loads(line))
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError), path.open("rb") as file:
+        file.seek(start)
+        for line in file:
+            # One that is unfinished or damaged is made again.
+            with contextlib.suppress(ValueError, TypeError, AttributeError, RecursionError):
+                recordings.append(as_recording(json.loads(line)))
     return recordings
 
 
@@ -253,26 +309,29 @@ def _read_cassette(path: Path) -> list[Recording]:
         pairs = [(each["request"], each["response"]) for each in json.loads(data)["interactions"]]
         if any(response["spatial"]["format"] > FORMAT for _, response in pairs):
             raise CallError(f"the cassette {path} is from a newer pytest-spatial; upgrade")
-        return [
-            Recording(
-                url=request["uri"],
-                request=canonical(public(json.loads(request["body"]))),  # 0.1 kept the headers
-                repeat=response["spatial"]["repeat"],
-                endpoint=response["spatial"]["endpoint"],
-                status=response["status"]["code"],
-                response=response["body"]["string"],
-                seconds=response["spatial"]["seconds"],
-                changes=response["spatial"].get("changes", {}),
-                label=response["spatial"].get("label", ""),
-            )
-            for request, response in pairs
-        ]
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        return [_recording(request, response) for request, response in pairs]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         conflict = b"\n<<<<<<< " in b"\n" + data
         cause = "has merge-conflict markers" if conflict else f"is damaged ({error})"
         raise CallError(
             f"the cassette {path} {cause}. Restore it, or delete it to record that case again"
         ) from None
+
+
+def _recording(request: Any, response: Any) -> Recording:
+    ours, text = response["spatial"], request["body"]
+    if not ours.get("shares"):
+        text = canonical(public(json.loads(text)))  # 0.1 kept the headers
+    return as_recording(
+        {
+            **{name: ours[name] for name in (*_OPTIONAL, "digest") if name in ours},
+            **{name: ours[name] for name in ("repeat", "endpoint", "seconds")},
+            "url": request["uri"],
+            "request": text,
+            "status": response["status"]["code"],
+            "response": response["body"]["string"],
+        }
+    )
 
 
 def _serialize(recordings: list[Recording]) -> str:
@@ -287,12 +346,12 @@ def _serialize(recordings: list[Recording]) -> str:
             "headers": {"content-type": [kind]},
             "body": {"string": r["response"]},
             "spatial": {
-                "format": FORMAT,
+                "format": FORMAT if r.get("shares") else 1,
                 "repeat": r["repeat"],
                 "endpoint": r["endpoint"],
                 "seconds": r["seconds"],
-                **({"changes": r["changes"]} if r.get("changes") else {}),
-                **({"label": r["label"]} if r.get("label") else {}),
+                **{name: r.get(name) for name in _OPTIONAL if r.get(name)},
+                **({"digest": r["digest"]} if r.get("shares") else {}),
             },
         }
         for r in recordings

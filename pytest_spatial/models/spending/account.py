@@ -76,6 +76,7 @@ class Account:
         """Dollars are counted for the labels in `prices`."""
         self.spent = dict.fromkeys(UNITS, 0.0)  # as the responses said
         self._assumed = dict.fromkeys(UNITS, 0.0)  # for requests whose response did not say
+        self._pending = dict.fromkeys(UNITS, 0.0)  # what the calls in batches may cost
         self._caps, self._prices = caps, prices
         self._models: dict[str, _Model] = {}
         self._open: dict[int, _Open] = {}
@@ -100,24 +101,34 @@ class Account:
         cost = self._expected(request, RESERVED) if trusted and not quote.limit else None
         cost = cost or self._quoted(request, quote.limit or LONGEST_REPLY)
         kind.committed += 1
-        _add(self._assumed, calls=1, **cost._asdict())
+        _add(self._pending, calls=1, **cost._asdict())
         _add(model.sums, pending=1)
         return cost
 
     def collect(
         self, quote: Quote, committed: Cost | None, usage: Usage | None, answered: bool
     ) -> None:
-        """With nothing `committed`, an earlier run sent the call and counted it against its cap."""
+        """With nothing `committed`, another run sent the call and counted it against its cap."""
         ticket, model = self.reserve(quote), self._models[quote.model]
         if committed:
             model.kinds[quote.kind].committed -= 1
             _add(model.sums, pending=-1)
         if held := committed or (usage and model.cost(usage)):
-            _add(self._assumed, calls=-1, tokens=-held.tokens, dollars=-held.dollars)
+            sums = self._pending if committed else self._assumed
+            _add(sums, calls=-1, tokens=-held.tokens, dollars=-held.dollars)
         if usage:
             self.book(ticket, usage, answered)
         else:
             self.release(ticket)
+
+    def settled(self) -> dict[str, float]:
+        """What counts against the caps, less the calls that are in flight or in batches."""
+        return {unit: round(self.spent[unit] + self._assumed[unit], 9) for unit in UNITS}
+
+    def carry(self, settled: Mapping[str, float]) -> None:
+        """Goes on from what an earlier run had `settled` when it left its batches."""
+        for unit, ours in self.settled().items():
+            self._assumed[unit] += max(0, settled.get(unit, 0) - ours)
 
     def book(self, ticket: int, usage: Usage | None, answered: bool) -> None:
         request = self._open.pop(ticket)
@@ -157,7 +168,7 @@ class Account:
                 return f"the model reports no tokens, so a budget of {unit} cannot be kept"
             if unit not in reserved:
                 reserved |= self._reserved()._asdict()
-            if self.spent[unit] + self._assumed[unit] + reserved[unit] >= cap:
+            if self.spent[unit] + self._assumed[unit] + self._pending[unit] + reserved[unit] >= cap:
                 return f"the budget of {cap:,.10g} {unit} is spent"
         return None
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from pytest_spatial.models.cassettes.store import Recording
+from pytest_spatial.models.cassettes.recording import Recording
 from pytest_spatial.models.spending.prices import BATCH, Price
 from pytest_spatial.models.spending.usage import reasoning_of, usage_of
 

@@ -16,7 +16,7 @@ from pytest_spatial.models.spending.usage import Usage
 
 Fields = Mapping[str, Any]  # of a dataclass
 Grant = Callable[[int | str], None]
-_RESUMES = "The same command resumes, and pays only for what is left"
+RESUMES = "The same command resumes, and pays only for what is left"
 
 
 class Ledger(Protocol):
@@ -34,6 +34,7 @@ class LocalLedger:
         """Dollars are counted for the labels in `prices`."""
         self.in_flight = 0
         self.halted: str | None = None  # why the run cannot go on
+        self.held_back: str | None = None  # the cap that keeps calls out of the batches
         self._concurrency, self._account = concurrency, Account(budget, prices)
         self._waiting: list[tuple[int, int, Quote, Grant]] = []  # a heap
         self._arrivals = itertools.count()
@@ -86,11 +87,21 @@ class LocalLedger:
                 self._account.release(ticket)
         self._serve()
 
-    def commit(self, quote: Quote) -> Cost | str:
-        """For a call that is sent in a batch: what `collect` takes, or why it may not be sent."""
+    def commit(self, quote: Quote, is_sent: bool = False) -> Cost | None:
+        """For a call of a batch: what `collect` takes, or None if a cap holds it back."""
         with self._lock:
-            spent = self._account.exhausted()
-            return f"{spent}. {_RESUMES}" if spent else self._account.commit(quote)
+            if not is_sent and (spent := self._account.exhausted()):
+                self.held_back = spent
+                return None
+            return self._account.commit(quote)
+
+    def settled(self) -> dict[str, float]:
+        with self._lock:
+            return self._account.settled()
+
+    def carry(self, settled: Mapping[str, float]) -> None:
+        with self._lock:
+            self._account.carry(settled)
 
     def collect(
         self, quote: Quote, committed: Cost | None, usage: Usage | None, answered: bool
@@ -128,4 +139,4 @@ class LocalLedger:
                 self.in_flight += not self.halted
                 answer = self.halted or self._account.reserve(quote)
             grant(answer)
-        self.halt(f"{spent}. {_RESUMES}")
+        self.halt(f"{spent}. {RESUMES}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from pytest_spatial.models.spending.usage import Usage
 
@@ -69,3 +69,8 @@ class Price:
             counts, name, provider_id=_PROVIDER_IDS.get(provider, provider), price_context=context
         )
         return float(found.total_price)
+
+
+@cache
+def listed(model: str) -> Price:
+    return Price(model)

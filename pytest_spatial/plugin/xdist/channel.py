@@ -28,27 +28,35 @@ T = TypeVar("T")
 # Messages are JSON text, since execnet cannot send the lone surrogates that a reply may hold.
 _CLOSED = ""
 _GONE = ["the controller is gone", "Halt"]
-_UNANSWERED = ("settle", "note", "mark_used", "replayed")
+_UNANSWERED = ("settle", "release", "note", "mark_used", "replayed")
 
 
 def open_channel(node: Any, activate: Callable[[], Session]) -> None:
     channel = node.workerinput["spatial_channel"] = node.gateway.newchannel()
-    channel.setcallback(_Desk(channel, activate).receive, endmarker=_CLOSED)
+    workers = node.workerinput["workercount"]
+    channel.setcallback(_Desk(channel, activate, workers).receive, endmarker=_CLOSED)
 
 
 class _Desk:
     """The controller's end. It runs on execnet's receiving thread, so it never waits for a slot."""
 
-    def __init__(self, channel: Any, activate: Callable[[], Session]) -> None:
-        self._channel, self._activate = channel, activate
+    def __init__(self, channel: Any, activate: Callable[[], Session], workers: int) -> None:
+        self._channel, self._activate, self._workers = channel, activate, workers
+        self._claims: set[tuple[str, str]] = set()
         self._held: set[int] = set()  # tickets
         self._closed = False
         self._lock = threading.Lock()
 
     @cached_property
     def _state(self) -> RunState:
-        state = self._activate().state
+        from pytest_spatial.engine.run.pool import threads_for
+        from pytest_spatial.models.calls.descriptors import threads_allowed
+
+        session = self._activate()
+        state = session.state
         assert state
+        # The claim of each worker's every thread is an open file here.
+        threads_allowed(self._workers * threads_for(session.settings.concurrency), 0)
         state.ledger.on_halt(lambda: self._send(None))
         return state
 
@@ -58,6 +66,8 @@ class _Desk:
                 self._closed, held = True, sorted(self._held)
             for ticket in held:  # a dead worker's requests may be billed, and its slots go back
                 self._state.ledger.settle(ticket, True, None, False)
+            for claim in self._claims:
+                self._state.store.release(*claim)
             return
         number, target, method, arguments = json.loads(message)
         try:
@@ -68,7 +78,11 @@ class _Desk:
             if method == "settle":
                 with self._lock:
                     self._held.remove(arguments[0])
+            if method == "release":
+                self._claims.remove((arguments[0], arguments[1]))
             answer = [getattr(getattr(self._state, target), method)(*arguments), None]
+            if method == "claim" and answer[0]:
+                self._claims.add((arguments[0], arguments[1]))
         except Exception as error:
             answer = [str(error), type(error).__name__]
         if method not in _UNANSWERED:

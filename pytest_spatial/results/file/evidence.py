@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pytest_spatial.core.prefixes import WHOLE
 from pytest_spatial.core.values import digest
 
 
@@ -12,7 +13,10 @@ def prompt_id(transcript: Sequence[Mapping[str, Any]]) -> str | None:
     written: set[str] = set()
     calls = [call for call in transcript if not call.get("metric") and not call.get("sample")]
     for number, call in enumerate(calls, 1):
-        for content in (message["content"] for message in call["messages"]):
+        # Late in an episode, what the last call was told is not gone through again.
+        before = calls[number - 2]["messages"] if number > WHOLE else []
+        known = len(before) if call["messages"][: len(before)] == before else 0
+        for content in (message["content"] for message in call["messages"][known:]):
             if not isinstance(content, str):  # a picture is known by its pixels, not by its file
                 content = [part if isinstance(part, str) else part["image"] for part in content]
             elif written:

@@ -13,8 +13,10 @@ from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.errors import BadInput, describe
 from pytest_spatial.core.figures import Table
 from pytest_spatial.core.parameters import keywords
+from pytest_spatial.core.prefixes import map_turns
 from pytest_spatial.core.system.files import write_output
 from pytest_spatial.core.values import plain
+from pytest_spatial.results.file import episodes
 from pytest_spatial.results.file.evidence import prompt_id
 from pytest_spatial.results.file.portable import portable
 from pytest_spatial.results.stats.pairing import (
@@ -115,10 +117,11 @@ def read_results(path: Path) -> Results:
         def part(held: Any) -> Part:
             return {**held, "png": images[held["image"]]} if isinstance(held, dict) else texts[held]
 
-        results["cases"] = [
-            _with_prompt(_with_texts(with_identity(case, at), lambda held: list(map(part, held))))
-            for at, case in enumerate(results["cases"])
-        ]
+        def case_at(at: int, held: Record) -> Record:
+            case = _with_texts(with_identity(held, at), lambda parts: list(map(part, parts)))
+            return _with_prompt({**case, "transcript": episodes.restored(case["transcript"])})
+
+        results["cases"] = [case_at(*each) for each in enumerate(results["cases"])]
     except BadInput:
         raise
     except OSError as error:
@@ -149,7 +152,11 @@ def _lines(results: Results, texts: IO[str]) -> Iterator[str]:
         images.setdefault(part["image"], part["png"])
         return {"image": part["image"]}
 
-    cases = (_with_texts(case, lambda parts: list(map(number, parts))) for case in results["cases"])
+    def numbered(case: Record) -> Record:
+        calls = list(episodes.shortened(case.get("transcript", [])))
+        return _with_texts({**case, "transcript": calls}, lambda parts: list(map(number, parts)))
+
+    cases = map(numbered, results["cases"])
     fields = {name: value for name, value in results.items() if name != "cases"}
     for at, (name, value) in enumerate({**fields, "cases": cases}.items()):
         yield f'{"," if at else "{"}\n"{name}": '
@@ -169,12 +176,16 @@ def _lines(results: Results, texts: IO[str]) -> Iterator[str]:
 
 
 def _with_texts(case: Record, change: Callable[[Any], Any]) -> Record:
+    before = case.get("transcript", [])
+    prompts = map_turns(
+        lambda m: {**m, "content": change(m["content"])}, (c["messages"] for c in before)
+    )
     calls = [
         {
             **call,
-            "messages": [{**m, "content": change(m["content"])} for m in call["messages"]],
+            "messages": messages,
             **{name: change(call[name]) for name in ("reply", "thinking") if name in call},
         }
-        for call in case.get("transcript", [])
+        for call, messages in zip(before, prompts, strict=True)
     ]
     return {**case, "transcript": calls}

@@ -69,8 +69,15 @@ class _Message(_Open):
     tool_call_id: NotRequired[str]
 
 
+class _Continues(_Open):
+    call: Count
+    messages: Count
+    characters: NotRequired[Count]
+
+
 class _Call(_Open):
     role: str
+    continues: NotRequired[_Continues]
     messages: list[_Message]
     reply: Text
     finish_reason: NotRequired[str]

@@ -11,6 +11,7 @@ from typing import Any
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.text import count, printable
+from pytest_spatial.results.file import episodes
 from pytest_spatial.results.file.format import Part
 from pytest_spatial.results.html import facts
 from pytest_spatial.results.html.listing import Listed, Shown, index
@@ -112,7 +113,7 @@ def _block(cases: Sequence[Shown], detail: _Detail, images: dict[str, int]) -> d
     def call(at: int, made: Mapping[str, Any]) -> dict[str, Any]:
         return {
             "number": at,
-            "notes": facts.call_notes(made),
+            "notes": [*facts.call_notes(made), *_continuing(made)],
             "finish": made["finish_reason"],
             "messages": [[printable(m["role"]), number(m["content"])] for m in made["messages"]],
             **{name: number(made[name]) for name in ("thinking", "reply") if name in made},
@@ -134,6 +135,10 @@ def _block(cases: Sequence[Shown], detail: _Detail, images: dict[str, int]) -> d
     return {"cases": rows, "texts": texts}
 
 
+def _continuing(call: Mapping[str, Any]) -> list[str]:
+    return [f"goes on from call {call['continues']['call'] + 1}"] if "continues" in call else []
+
+
 def _clipped(paragraphs: list[str], limit: int) -> list[str]:
     if sum(map(len, paragraphs)) <= limit:
         return paragraphs
@@ -142,9 +147,9 @@ def _clipped(paragraphs: list[str], limit: int) -> list[str]:
 
 def _kept(case: Record, detail: _Detail) -> list[tuple[int, dict[str, Any]]]:
     """The first calls and the last, with their numbers."""
-    calls = list(enumerate(case["transcript"], 1))
     if case["outcome"] == "correct" and not detail.correct_calls:
         return []
+    calls = list(enumerate(episodes.shortened(case["transcript"]), 1))
     half = detail.calls // 2
     return calls if len(calls) <= detail.calls else calls[:half] + calls[len(calls) - half :]
 
