@@ -23,10 +23,11 @@ _SLOPES = (0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 6, 10, 200)  # Weibull's 1 is expo
 # Tops, as shares of the way from chance to 1, with their prior. Under a half there is no horizon.
 _TOPS = {0.998: 0.26, 0.97: 0.14, 0.92: 0.1, 0.85: 0.09, 0.77: 0.08, 0.68: 0.07, 0.6: 0.07}
 _TOPS |= {0.54: 0.05, 0.47: 0.04, 0.4: 0.04, 0.3: 0.03, 0.1: 0.03}
-_DIP = 0.02  # the prior that a doubling of size, under the horizon, lies off the curve
+_DIP = 0.04  # the prior that a doubling of size, under the horizon, lies off the curve
 _DRAWS = 1000
 _CLIMB = 4  # a round's largest size over the largest so far
-_SCOUTS = 4  # cases well past the horizon, in case what was found is only a dip
+# What was found may be only a dip. After so many cases, three go so many times as far.
+_SCOUTS = {12: 2, 18: 3.5, 40: 6}
 _CERTAIN = 0.997  # that the horizon is off the axis, which ends a search
 FEWEST = 18  # cases before that
 _REJECTED = 0.002
@@ -100,7 +101,7 @@ def _log_likelihood(curves: Curves, doubling: tuple[Point, ...]) -> Array:
                 log += times * table[:, curves.window(size)]
     # A dip has an accuracy of its own, of which nothing is known.
     right, n = sum(p[1] for p in doubling), sum(p[2] for p in doubling)
-    past = log[:, numpy.searchsorted(curves.horizons, math.log(2 * doubling[-1][0])) :]
+    past = log[:, numpy.searchsorted(curves.horizons, math.log(1.4 * doubling[-1][0])) :]
     numpy.maximum(past, math.log(_DIP) + _log_beta(right + 1, n - right + 1), out=past)
     return log
 
@@ -185,15 +186,19 @@ class Fit:
             return []
         low, high, middle = ladder[0], ladder[-1], self.quantile(0.5)
         limit = _CLIMB * (self.largest or low / 2)
-        far = min(high, max(2.5 * middle, 8 * low))
-        scouted = sum(cases for size, _, cases in self.points if size >= 0.8 * far)
-        scouts = [min(far, limit)] * min(2, _SCOUTS - scouted) if self.cases >= 12 else []
+        scouts: list[float] = []
+        for after, times in _SCOUTS.items():
+            far = min(high, times * max(middle, 2 * low))
+            had = sum(cases for size, _, cases in self.points if 0.8 < size / far < 1.4)
+            scouts += [min(far, limit)] * (3 - had if self.cases >= after else 0)
         outside = self.quantile(1 - _CERTAIN) > high or self.quantile(_CERTAIN) < low
         if outside and self.cases >= FEWEST:
             sizes = scouts[:n]
         else:
             # Small problems cost little, and they alone show the top of the curve.
             others = [*[middle / 8] * (n // 8), *scouts[: n // 3]]
+            # A scout that is solved opens a thin tail, which the spread would miss.
+            others += [min(self.quantile(_CERTAIN), far)] * (n // 8)
             spread = n - len(others)
             sizes = [
                 min(self.quantile((at + 0.5) / spread), limit if 2 * at >= spread else limit / 2)

@@ -194,13 +194,13 @@ def _fit(search: Search, cases: Sequence[Record]) -> tuple[Horizon, "Fit"] | Non
         ],
         "ceiling": round(fit.band(low)[1], 3),
         "horizon80": round(eighty, 1) if first <= eighty <= last else None,
+        "steps": round(float(steps(search, round(horizon, 1))), 1),
         "cases": len(cases),
         **_spent(cases, level, horizon),
         "caveats": [],
         "points": [{"size": size, "n": n, "accuracy": right / n} for size, right, n in fit.points],
         "curve": [[round(float(v), 3) for v in (size, *fit.band(size))] for size in along],
     }
-    entry["steps"] = round(float(steps(entry, entry["horizon"])), 1)
     entry["caveats"] = [*_limits(entry, cases, overflow), *_doubts(entry, cases, fit)]
     return entry, fit
 

@@ -11,12 +11,12 @@ from pytest_spatial.core.case import NO_MODEL
 from pytest_spatial.results.stats.curve import Array, Fit
 
 if TYPE_CHECKING:
-    from pytest_spatial.results.stats.horizons import Horizon
+    from pytest_spatial.results.stats.horizons import Horizon, Search
 
 Fitted = tuple["Horizon", Fit]
 
 
-def steps(entry: "Horizon", sizes: Any) -> Array:
+def steps(entry: "Search", sizes: Any) -> Array:
     """Between the sizes at which the file gives them, steps grow as a power of the size."""
     known = numpy.log(entry.get("steps_at") or [[entry[end]] * 2 for end in ("low", "high")])
     return numpy.asarray(numpy.exp(numpy.interp(numpy.log(sizes), *known.T)))
