@@ -42,8 +42,8 @@ def first_slip(
     working = read_working(text[:limit], agents_of(problem), solution.source, solution.target)
     hops = _route(solution, working)
     finished = answer is not None and len(text) <= limit
-    check = _Check(solution, hops, _with_positions(working, hops), text, finished)
-    slip = check.first() if len(text) <= limit or working.places else None
+    elides, counts = (bool(pattern.search(text[:limit])) for pattern in (_ELIDED, _COUNTS))
+    slip = _Check(solution, hops, _with_positions(working, hops), finished, elides, counts).first()
     if slip and slip.kind == "conclusion" and answer == opposite(solution.relation):
         slip = replace(slip, why=f"{slip.why} (it is the other way round)")
     return (slip, hops[slip.step - 1]) if slip else None
@@ -103,8 +103,9 @@ class _Check:
     solution: Solution
     hops: Sequence[Fact]
     working: Working
-    text: str
     finished: bool
+    elides: bool  # it says that it leaves steps out
+    counts: bool  # it has coordinates, whether or not they could be read
 
     def first(self) -> Slip | None:
         """A slip on a dead end is passed over, and one that the reply mends gives way to others."""
@@ -189,7 +190,7 @@ class _Check:
     def _lost(self, step: int) -> bool:
         """Whether the reply missed this hop, and did not just leave it unwritten."""
         working, later = self.working, self.hops[step - 1 :]
-        if not self.finished or _ELIDED.search(self.text):
+        if not self.finished or self.elides:
             return False
         on_chain = {agent for hop in self.hops for agent in _pair(hop)}
         if self._strays(step) or working.places.keys() - on_chain:
@@ -205,6 +206,6 @@ class _Check:
             why = "the coordinates are right, but the relation read from them is not"
         else:
             followed = all(_pair(hop) in facts for hop in self.hops)
-            followed &= len(self.hops) == 1 or not _COUNTS.search(self.text)
+            followed &= len(self.hops) == 1 or not self.counts
             why = "each sentence is read rightly, but the relation drawn from them is not"
         return self._slip(len(self.hops), "conclusion", why) if followed else None

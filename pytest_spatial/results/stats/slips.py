@@ -31,7 +31,7 @@ class _Try:
 
 def slip_tables(cases: Sequence[Record]) -> Iterator[dict[str, Any]]:
     """Two entries of `tables` for each model and strategy that has a `first_error`."""
-    runs = defaultdict(list)
+    runs: dict[tuple[str, str, str], list[_Try]] = defaultdict(list)
     for case in cases:
         if case["score"] is not None:
             runs[case["benchmark"], case["model"], case["strategy"]] += _tries(case)
@@ -109,7 +109,7 @@ def _hazard(tries: Sequence[_Try], name: str) -> dict[str, Any]:
 
 def _right_steps(tries: Sequence[_Try]) -> list[int]:
     """By a right case's own metric, or else by the misses at its level. 0 is not known."""
-    missed = defaultdict(list)
+    missed: dict[str, list[int]] = defaultdict(list)
     for one in tries:
         missed[show_settings(one.case["level"])] += [one.of] if one.step else []
 

@@ -1,6 +1,6 @@
 """What guesses that prove nothing score on PrOntoQA.
 
-Run: python -m tests.perf.shortcuts.prontoqa LEVEL=VALUE HOPS [HOPS ...]
+Run: python -m tests.perf.shortcuts.prontoqa LEVEL=VALUE HOPS [HOPS ...], or: padding N [N ...]
 """
 
 import re
@@ -95,6 +95,8 @@ def scores(sample):
 
 if __name__ == "__main__":
     setting, *sizes = sys.argv[1:]
-    name, value = setting.split("=")
-    for hops in map(int, sizes):
-        report(f"{setting} hops={hops}", scores(problems(prontoqa, {"hops": hops, name: value})))
+    name, _, value = setting.partition("=")
+    for size in map(int, sizes):
+        padded = {**prontoqa.other_axes[0].settings, "padding": size}
+        level = padded if setting == "padding" else {name: value, "hops": size}
+        report(level, scores(problems(prontoqa, level)))

@@ -1,6 +1,6 @@
 """What guesses that follow no chain score on StepGame.
 
-Run: python -m tests.perf.shortcuts.stepgame FORM K [K ...]
+Run: python -m tests.perf.shortcuts.stepgame FORM K [K ...], or: padding N [N ...]
 """
 
 import re
@@ -85,5 +85,7 @@ def scores(stories):
 
 if __name__ == "__main__":
     form, *sizes = sys.argv[1:]
-    for k in map(int, sizes):
-        report(f"form={form} k={k}", scores(problems(stepgame, {"k": k, "form": form})))
+    for size in map(int, sizes):
+        padded = {**stepgame.other_axes[0].settings, "padding": size}
+        level = padded if form == "padding" else {"form": form, "k": size}
+        report(level, scores(problems(stepgame, level)))
