@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pytest_spatial.benchmarks.dice import dice as dice
     from pytest_spatial.benchmarks.explore import explore as explore
     from pytest_spatial.benchmarks.locate import locate as locate
     from pytest_spatial.benchmarks.maze import maze as maze
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from pytest_spatial.benchmarks.prontoqa import prontoqa as prontoqa
     from pytest_spatial.benchmarks.robot import robot as robot
     from pytest_spatial.benchmarks.stepgame import stepgame as stepgame
+    from pytest_spatial.benchmarks.topology import topology as topology
     from pytest_spatial.core.benchmark import Axis as Axis
     from pytest_spatial.core.benchmark import Benchmark as Benchmark
     from pytest_spatial.core.benchmark import Preset as Preset
@@ -64,6 +66,7 @@ _HOMES = {
     "ToolCall": "core.llm",
     "act": "core.tools",
     "calls": "core.strategies",
+    "dice": "benchmarks.dice",
     "evaluate": "engine.evaluate",
     "explore": "benchmarks.explore",
     "load": "engine.evaluation",
@@ -82,6 +85,7 @@ _HOMES = {
     "stepgame": "benchmarks.stepgame",
     "tasks": "engine.training.rows",
     "together": "core.llm",
+    "topology": "benchmarks.topology",
     "traits": "core.strategies",
 }
 __all__ = list(_HOMES)
