@@ -11,6 +11,7 @@ from typing import NoReturn
 from pytest_spatial.cli import (
     audit,
     batches,
+    check,
     compare,
     export,
     generate,
@@ -32,6 +33,7 @@ _COMMANDS = {
     "list": listing,
     "show": show,
     "generate": generate,
+    "check": check,
     "audit": audit,
     "score": score,
     "compare": compare,
