@@ -50,7 +50,9 @@ _JUDGEMENT = re.compile(
 def parse(problem: Problem, reply: Reply, picks_premises: bool = False) -> str:
     theory = read_theory(problem)
     if picks_premises:
-        return _decide(replace(reply, text=own_part(reply.text)), theory)
+        # A copy of the problem as it was posed holds every statement, but picks none.
+        text = own_part(reply.text).replace(f"{problem.context}\nQuery: {problem.query}", "")
+        return _decide(replace(reply, text=text), theory)
     reply = replace(reply, text=_A_FOR_ANSWER.sub("Answer", reply.text))
     return read_answer(reply, _kind(theory), next_problem=_HEADING, posed=problem.context)
 
