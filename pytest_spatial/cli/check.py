@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from statistics import fmean
 from typing import Any
 
@@ -32,7 +33,7 @@ from pytest_spatial.engine.selection.checks import check_cases
 CPU_SECONDS, WAIT_SECONDS = 2, 30  # for one problem at an end of an axis
 _OFF_BALANCE, _ABOVE_CHANCE = 0.05, 0.1  # by which a whole 95% interval must miss chance to fail
 # The work is bounded by counts and sizes, since a bound in time would vary the verdict.
-_REPLIES, _MOST, _FEWEST, _SLOW, _CHARACTERS = 20, 200, 50, 2, 1_000_000
+_REPLIES, _MOST, _FEWEST, _SLOW, _CHARACTERS = 80, 200, 50, 2, 500_000
 _Any = Benchmark[Any, Any]
 
 
@@ -99,13 +100,20 @@ def _large(benchmark: _Any, axis: Axis) -> list[Case]:
 
 
 def _sample(case: Case, most: int) -> Iterator[tuple[Case, Any]]:
-    size = 0
-    for index in range(_SLOW if case.grades_ahead else most):
+    size, made = 0, _made(case.benchmark, show_settings(case.level))
+    for index in range(min(most, _SLOW) if case.grades_ahead else most):
         if index >= _FEWEST and size > _CHARACTERS:
             return
-        problem = problem_of(each := replace(case, index=index))
-        size += len(json.dumps(plain(problem)))
-        yield each, problem
+        if index == len(made):
+            made.append(problem_of(replace(case, index=index)))
+        size += len(json.dumps(plain(made[index])))
+        yield replace(case, index=index), made[index]
+
+
+@lru_cache(maxsize=8)
+def _made(benchmark: _Any, level: str) -> list[Any]:
+    """The level's problems so far, which all checks share, since they can be slow to make."""
+    return []
 
 
 def _named(case: Case) -> str:
@@ -159,12 +167,17 @@ def _score(case: Case, problem: Any, text: str) -> float | None:
 def _scores(
     benchmark: _Any, replies: Callable[[Case, Any], Sequence[str]], due: float, advice: str
 ) -> str:
-    tried = 0
-    for first in _small(benchmark):
-        function = benchmark.strategies[first.strategy]
-        if call_range(function, problem_of(first), first.options) != (1, 1):
-            continue
-        for case, problem in _sample(first, _REPLIES):
+    tried, firsts = (
+        0,
+        [
+            case
+            for first in _small(benchmark)
+            for case, problem in _sample(first, 1)
+            if call_range(benchmark.strategies[case.strategy], problem, case.options) == (1, 1)
+        ],
+    )
+    for first in firsts:
+        for case, problem in _sample(first, max(8, _REPLIES // len(firsts))):
             for text in replies(case, problem):
                 if (score := _score(case, problem, text)) not in (due, None):
                     said = f"{shorten(text, 60)!r} scores {score:g}"
