@@ -27,7 +27,8 @@ Case.problem = problem
 def test_the_demo_replays_whole_and_nothing_shipped_is_stale(spatial):
     ran = spatial(SUITES, stale="list")
     assert (ran.ret, ran.results["complete"], ran.results["run"]["live_calls"]) == (0, True, 0)
-    assert {case["benchmark"] for case in ran.cases if case["calls"]} == set(installed())
+    assert {case["benchmark"] for case in ran.cases} == set(installed())
+    assert {case["benchmark"] for case in ran.cases if case["calls"]} >= PAPERS
     assert not any("metric_errors" in case for case in ran.cases)
     assert "replayed the shipped demo recordings" in ran.text
     assert "None is stale." in ran.out

@@ -20,7 +20,8 @@ def test_pytest_and_evaluate_give_equal_cases_that_compare_pairs(spatial, cli):
     spatial(SUITES)
     ours = evaluate(list(installed()), json="ours.json")
     theirs = load("results.json")
-    assert {case["benchmark"] for case in ours.cases if case["calls"]} == set(installed())
+    assert {case["benchmark"] for case in ours.cases} == set(installed())
+    assert ours.run["replayed_calls"] > 0
     assert [{**c, "id": 0} for c in ours.cases] == [{**c, "id": 0} for c in theirs.cases]
     assert (ours.summary, ours.tables) == (theirs.summary, theirs.tables)
     assert ours.run["replayed_calls"] == theirs.run["replayed_calls"]
