@@ -33,9 +33,8 @@ _WITHDRAWN = re.compile(
 )
 _RECONSIDERS = re.compile(r"\b(?:hmm|on reflection|re-?(?:check|examin|consider|evaluat))", re.I)
 _DOUBT = re.compile(
-    r"\b(?:wait|hmm+|but|however|actually|maybe|perhaps|alternatively|unless|hold on|not sure"
-    r"|let(?: me|'s)(?! explain| show| know)|re-?\w*check\w*|double|check|verify|make sure)\b|\?",
-    re.I,
+    r"(?i)\b(?:wait|hmm+|but|however|actually|maybe|perhaps|alternatively|unless|hold on|not sure"
+    r"|let(?: me|'s)(?! explain| show| know)|re-?\w*check\w*|double|check|verify|make sure)\b|\?"
 )
 _ABSTAINS = (
     r"(?:cannot|can't|can not|unable to|impossible to|not possible to|no way to)"
@@ -60,6 +59,7 @@ class Decision(Generic[A]):
     answers: Set[A]
     explicit: bool
     end: int = 0
+    draft: bool = False  # a path that is announced later takes its place
 
 
 def read_answer(
@@ -100,6 +100,9 @@ def decide(text: str, kind: Kind[A], first: bool, cut_off: bool) -> Decision[A] 
     rest = text[marked.end - len("Answer: ") * bool(lead) :]
     if cut_off:
         return None if has_doubt(rest) or not marked.explicit else marked
+    later = kind.stated(kind, text) if marked.draft and kind.last_stands and not first else ()
+    if any(f.weight > 1 and f.start > marked.end and f.answers != marked.answers for f in later):
+        return _inferred(text, kind, first)
     return _corrected(rest, kind) or marked
 
 
@@ -114,20 +117,16 @@ def _marked(text: str, kind: Kind[A], first: bool, cut_off: bool) -> Decision[A]
         earlier, slot = slot, text[mark.end : stop]
         doubted = doubted or bool(_WITHDRAWN.search(earlier) or _RECONSIDERS.search(earlier))
         value = kind.opening(slot)
-        if cut_off and stop == len(text) and _DANGLES.fullmatch(slot, value.end if value else 0):
-            said = slot[value.start :] if value else ""
-            if (
-                not value
-                or said != slot[value.start : value.end]
-                or kind.goes_on(said, value.answers)
-            ):
-                return best if earlier.strip().startswith(slot.strip()) else None
+        cut = cut_off and stop == len(text) and _DANGLES.fullmatch(slot, value.end if value else 0)
+        ended = value and not slot[value.end :]
+        if cut and not (value and ended and not kind.goes_on(slot[value.start :], value.answers)):
+            return best if earlier.strip().startswith(slot.strip()) else None
         is_firm = mark.firm and (mark.label or not (value and _RUNS_ON.match(slot, value.end)))
         if best and not doubted and (first or (firm and not is_firm)):
             continue
         held = Decision(value.answers, True, value.end) if value else _held(slot, kind, mark.label)
         if held and (held.answers or held.explicit or not best):
-            best, doubted = replace(held, end=mark.end + held.end), False
+            best, doubted = replace(held, end=mark.end + held.end, draft=mark.of_path), False
             firm = is_firm and held.explicit
     return best
 
@@ -174,7 +173,8 @@ def _in_one_breath(text: str) -> str:
 
 
 def _inferred(text: str, kind: Kind[A], first: bool) -> Decision[A] | None:
-    cue = next((cue for cue in _WITHDRAWN.finditer(text) if cue.start()), None)
+    since = max((f.start for f in kind.stated(kind, text)), default=0) if kind.last_stands else 0
+    cue = next((cue for cue in _WITHDRAWN.finditer(text) if cue.start() > since), None)
     corrected = cue and _corrected(text[cue.start() :], kind)
     return replace(corrected, explicit=False) if corrected else _concluded(text, kind, first)
 

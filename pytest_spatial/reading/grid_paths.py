@@ -8,9 +8,9 @@ from itertools import pairwise
 from pytest_spatial.core.cells import Cell, manhattan
 from pytest_spatial.core.llm import Reply
 from pytest_spatial.reading.answers import read_answer
-from pytest_spatial.reading.kinds import CONCLUDES, Found, Kind
-from pytest_spatial.reading.marks import NEGATION, lead_in
-from pytest_spatial.reading.moves import DIRECTION, MOVES, follow
+from pytest_spatial.reading.kinds import Found, Kind
+from pytest_spatial.reading.marks import NEGATION, PRAISED, REJECTED, last_clause, lead_in
+from pytest_spatial.reading.moves import DIRECTION, MOVES, follow, is_chosen, toward
 
 Path = tuple[Cell, ...]
 Ends = tuple[Cell, Cell] | None  # the start and the goal, where known
@@ -34,10 +34,8 @@ _LINKS = {
     ),
     "to": re.compile(r"\bto\b", re.I),
 }
-_LABEL = (
-    r"\b(?:(?:the )?(?:start(?:ing)?|begin|origin|source|goal|target|end|finish|destination|exit)"
-)
-_LABEL += r"(?: (?:cell|point|node))?(?: at)?|(?-i:[SEG]))\b ?[:=]?"
+_LABEL = r"\b(?:(?:the )?(?:start(?:ing)?|begin|origin|source|goal|target|end|finish|destination"
+_LABEL += r"|exit)(?: (?:cell|point|node))?(?: at)?|(?-i:[SEG]))\b ?[:=]?"
 _LABEL_BEFORE = re.compile(rf"(?:{_LABEL}) ?$", re.I)
 _LABEL_AFTER = re.compile(rf"[ (\[=:>-]{{0,5}}(?:{_LABEL})[)\]]?(?=[.\n]|$)", re.I)
 _FILLER = re.compile(
@@ -50,22 +48,20 @@ _NOUN = r"\b(?:path|route|solution|way|moves|directions|sequence)\b"
 _ANNOUNCED = rf"{_NOUN}(?:(?!{NEGATION})[^.:\n]){{0,80}}?(?:\b(?:is|be|goes|follows)\b:?|:)"
 _LEAD = rf"(?i)^(?:(?!{NEGATION}|\bno\b)[^.:\n]){{0,60}}{_ANNOUNCED}"
 _LEAD += rf"|{_LABEL}|\b(?:go|move|from)\b"
-_MOTION = re.compile(
-    r"\b(?:mov\w+|steps?|go(?:es)?|walk|take|then|finish|end|reach\w*)\b|>|\n", re.I
-)
+_MOTION = re.compile(r"(?i)\b(?:mov\w+|step\w*|goe?s?|walk|take|then|finish|end|reach\w*)\b|>|\n")
+_WAY_TO = re.compile(rf"{DIRECTION.pattern} (?:\w+ ){{0,2}}?(?:in)?to (?:\w+ )?$", re.I)
 _ASIDE = re.compile(
     rf"{NEGATION}|\b(?:no|alternat\w+|another|other|longer|dead.?ends?|rejected|avoided|invalid|also"
     r"|example|if|whether|need|try|tried|attempt|draft|backtrack\w*)\b(?!.*\b(?:better|shorter)\b)"
-    rf"|\b(?:queue|visited|explored|frontier|level|layer|distance|neighbou?rs|obstacles?)\b"
-    rf"(?!.*{_NOUN})",
+    r"|\b(?:queue|visited|explored|frontier|level|layer|distance|neighbou?rs|obstacles?"
+    rf"|(?:possible|available|valid|legal) (?:moves|directions))\b(?!.*{_NOUN})",
     re.I,
 )
-_REJECTED = re.compile(
-    r" ?\?|[^\n.\w]{0,6}(?:(?:which|but|this|it|is|was|would|be|an?|hits) ){0,4}"
-    r"(?:long(?:er)?|dead.?end|invalid|blocked|not (?:valid|open|possible)"
-    r"|impossible|wall|crosses)\b",
-    re.I,
+_RECHECK = re.compile(
+    r"(?i)\b(?:verif|check|confirm|count)\w* (?:the|this|that|my|our|each)\b[^,]*$"
+    r"|\b(?:part\w*|rest|remaining|so far)\b"
 )
+_ALONGSIDE = re.compile(r"(?i)(?:\W|\d+(?: [a-z]+)?|\b(?:or|and|(?:path|route|option) \w)\b)*+")
 _NONE = (
     r"\bno (?:(?:valid|possible|such|feasible|open|viable) )?(?:path|route|solution)\b"
     r"|\b(?:unreachable|infeasible|unsolvable|out of reach|(?:cannot|can't) be reached)\b"
@@ -104,19 +100,17 @@ def path_in(reply: Reply, ends: Ends, first: bool, next_problem: str, posed: str
         for run in _paths(text, ends):  # with the labels at its ends
             before = _LABEL_BEFORE.search(text, max(0, run.start - 30), run.start)
             after = _LABEL_AFTER.match(text, run.end)
-            yield Found(
-                before.start() if before else run.start,
-                after.end() if after else run.end,
-                {run.path},
-            )
+            start, end = before.start() if before else run.start, after.end() if after else run.end
+            yield Found(start, end, {run.path})
 
     kind = Kind(
         values,
-        lambda _, text: _stated(text, ends),
+        lambda _, text: _stated(text, ends, first),
         _LEAD,
         _NONE,
         other=r"\W*\d+(?: (?:steps|moves))?\W*$",  # the length of the path
         goes_on=lambda _, paths: not ends or any(path[-1] != ends[1] for path in paths),
+        last_stands=True,
     )
     reply = replace(reply, text=_BRACED_CELL.sub(r"(\1)", reply.text))
     return read_answer(reply, kind, first=first, next_problem=next_problem, posed=posed)
@@ -127,34 +121,49 @@ def cell_of(match: re.Match[str]) -> Cell:
     return row, column
 
 
-def _stated(text: str, ends: Ends) -> list[Found[Path]]:
-    """The paths that are announced as such or lead from end to end, unless they are set aside."""
-    runs = [(run, lead_in(text, run.start, above=True)) for run in _paths(text, ends)]
-    runs = [
-        (r, lead) for r, lead in runs if not (_ASIDE.search(lead) or _REJECTED.match(text, r.end))
-    ]
-    longest = max((run.path for run, _ in reversed(runs)), key=len, default=((0, 0),))
-    found: dict[bool, list[Found[Path]]] = {False: [], True: []}
-    for run, lead in runs:
-        whole = (run.path[0], run.path[-1]) == (ends or (longest[0], longest[-1]))
-        announced = re.search(rf"(?i){_ANNOUNCED}(?:\W|just|simply|go|move|{_LABEL})*$", lead)
-        # "Left" or "up, down, left, right" may be said of anything.
-        if run.link == "moves" and (len(run.cells) < 3 or run.cells[0] == run.cells[-1]):
-            whole, announced = (
-                False,
-                announced if whole and not text.startswith(" of", run.end) else None,
-            )
-        if len(run.cells) > 1 and (whole or announced):
-            weight = bool(CONCLUDES.search(lead)) + bool(announced)
-            found[run.link == "prose"].append(Found(run.start, run.end, {run.path}, weight))
-    return found[False] or found[True]  # steps told one by one may be only a search
+def _stated(text: str, ends: Ends, first: bool) -> list[Found[Path]]:
+    """The last whole path that the reply stands by. A draft, a part or a re-check is no rival."""
+    runs = [run for run in _paths(text, ends) if run.cells[1:]]
+    longest = max((run.path for run in reversed(runs)), key=len, default=((0, 0),))
+    held: list[Found[Path]] = []
+    for run in runs:
+        weight = _claim(text, run, ends or (longest[0], longest[-1]), held)
+        if weight is None or (held and held[0].weight and not weight):
+            continue
+        if held and _ALONGSIDE.fullmatch(text, held[0].end, run.start):  # it offers a choice
+            held = [Found(held[0].start, run.end, {*held[0].answers, run.path}, weight)]
+        elif not (first and held and held[0].weight >= bool(weight)):
+            held = [Found(run.start, run.end, {run.path}, weight)]
+    return held
+
+
+def _claim(text: str, run: _Run, ends: tuple[Cell, Cell], held: list[Found[Path]]) -> int | None:
+    """2 for a path that is announced, 1 for one from end to end, and 0 if it may be a search."""
+    path, lead = run.path, last_clause(lead_in(text, run.start, above=True))
+    announced = re.search(rf"(?i){_ANNOUNCED}(?:\W|just|simply|go|move|{_LABEL})*$", lead)
+    if run.link == "moves" and (len(path) < 3 or path[0] == path[-1]):  # said of anything
+        named = announced and path[-1] == ends[1] and not text.startswith(" of", run.end)
+        chosen = manhattan(*ends) == 1 and is_chosen(text, run.start, run.end)
+        return 2 if chosen or (named and not _ASIDE.search(lead)) else None
+    if REJECTED.match(text, run.end) or (_ASIDE.search(lead) and not PRAISED.match(text, run.end)):
+        return None
+    if (path[0], path[-1]) == ends:
+        search = run.link == "prose" and (_RECHECK.search(lead) or not re.search(_NOUN, lead))
+        return 0 if search else 1 + bool(announced)
+    inside = run.link != "moves" and any({*path} <= {*p} for f in held for p in f.answers)
+    if held and (inside or _RECHECK.search(lead) or re.match(r"\W*\.\.\.", text[run.end :][:9])):
+        return None
+    return 2 * (run.link != "prose") if announced else None
 
 
 def _paths(text: str, ends: Ends) -> list[_Run]:
     """Leaves out passages and mentions, such as "from (0,0) to (0,1)", which only name cells."""
-    runs = _stepwise(
-        [r for r in _runs(text, ends) if r.link != "two-way" or r.cells[2:]], text, ends
-    )
+    runs = [run for run in _runs(text, ends) if run.link != "two-way" or run.cells[2:]]
+    runs = _stepwise(runs, text, ends)
+    for run in runs if ends else ():  # "down to (1,0)" names the start by the way from it
+        way = _WAY_TO.search(text, max(0, run.start - 30), run.start)
+        if way and ends and toward(ends[0], way[1]) == run.cells[0] and ends[0] not in run.cells:
+            run.cells, run.start, run.link = [ends[0], *run.cells], way.start(), "prose"
     runs = [run for run in runs if len(run.cells) > 2 or _is_short_path(run, text, len(runs))]
     covered = {at for run in runs if run.link != "prose" for at in range(run.start, run.end)}
     for moves in MOVES.finditer(text) if ends else ():
@@ -170,9 +179,8 @@ def _is_short_path(run: _Run, text: str, runs: int) -> bool:
         return True
     if run.link == "prose" or (run.link == "to" and re.search(r"[A-Za-z]", before)):
         step = lead_in(text, run.start)[-30:] + said  # one step, if it says which way
-        return bool(
-            DIRECTION.search(said) and _MOTION.search(step) and ("\n" not in said or " to " in said)
-        )
+        in_one = "\n" not in said or " to " in said
+        return bool(DIRECTION.search(said) and _MOTION.search(step) and in_one)
     named = re.search(rf"(?i){_LABEL}|\band\b", said) or re.search(r"(?i)\bbetween\b", before)
     ended = re.match(r"[\"'\]]? ?(?:[.\n(]|$)", text[run.end : run.end + 3])
     return bool(not named and ended and (run.link or runs == 1))

@@ -17,18 +17,17 @@ _TURNS = re.compile(r"\b(?:so|thus|hence|therefore|but|however)\b", re.I)
 _HEADING = r"(?i:\W*+(?:(?:a|final|solution|response|output|result|relation|path|route) ?:\W*+)?"
 _HEADING += r"(?:(?:step )?[01][.):] )?)"
 _LEAD = re.compile(
-    rf"{_HEADING}(?:\W|\d[.)] |\b(?:(?:it|that)(?:'s| is| (?:should|must|would) be)|should be"
+    rf"(?i){_HEADING}(?:\W|\d[.)] |\b(?:(?:it|that)(?:'s| is| (?:should|must|would) be)|should be"
     r"|the|an?|option|choice|letter|i (?:think|believe|meant?)|i(?:'d| would) say|actually|clearly"
     r"|definitely|most|probably"
-    r"|likely|indeed|simply|just|therefore|thus|so|then|still|obviously|certainly)\b)*+",
-    re.I,
+    r"|likely|indeed|simply|just|therefore|thus|so|then|still|obviously|certainly)\b)*+"
 )
 _OR = re.compile(
-    r"[^\n.]*\b(?:or|otherwise|else|alternatively|maybe|perhaps|possibly)\b[^\n.]{0,16}\n?\W*"
-    r"|\W*(?:or|alternatively)\b[^\n.]{0,16}|[ \"']*[/|][ \"']*",
-    re.I,
+    r"(?i)[^\n.]*\b(?:or|otherwise|else|alternatively|maybe|perhaps|possibly)\b[^\n.]{0,16}\n?\W*"
+    r"|\W*(?:or|alternatively)\b[^\n.]{0,16}|[ \"']*[/|][ \"']*"
 )
 _BESIDE = re.compile(r"(?:\W|\band\b|\d+[.)])*+")
+_SET_OFF = re.compile(r"[\"']? ?[,;:(\u2014-]")
 _GIVEN_UP = re.compile(
     r"\bI (?:\w+ )?(?:thought|said|wrote|was going to say)\b|\b(?:one|you|some) (?:might|may|would)"
     r" (?:think|say|expect|answer)\b",
@@ -54,6 +53,7 @@ class Kind(Generic[A]):
     none: str = "(?!)"  # how a reply says that there is no such value
     other: str = "(?!)"  # what a mark may hold that answers another question
     goes_on: Callable[[str, Set[A]], bool] = lambda said, answers: False  # if it was cut off here
+    last_stands: bool = False  # whether `stated` gives the last word, whatever doubts came before
 
     def opening(self, text: str) -> Found[A] | None:
         """The value that the text opens with, together with any that is offered beside it."""
@@ -66,10 +66,8 @@ class Kind(Generic[A]):
             if value.start < found.end:
                 continue
             gap, after = text[found.end : value.start], text[value.end : value.end + 12]
-            ended = (
-                r" ?(?:[^\w ,?']|$)" if re.search("[\n.]", gap) else r" ?(?:[^\w ?']|$|or |and )"
-            )
-            listed = re.match(f"{ended}|, ?\\w+,| otherwise", after)
+            ended = r"[^\w ,?']" if re.search("[\n.]", gap) else r"[^\w ?']|or |and "
+            listed = re.match(rf" ?(?:{ended}|$)|, ?\w+,| otherwise", after)
             beside = listed and (_BESIDE.fullmatch(gap) or after.startswith(" otherwise"))
             if len(gap) > 200 or not (beside or _OR.fullmatch(gap)):
                 break
@@ -84,9 +82,7 @@ class Kind(Generic[A]):
         return None
 
 
-def by_sentence(
-    says: Callable[[str], Set[A]],
-) -> Callable[[Kind[A], str], Iterator[Found[A]]]:
+def by_sentence(says: Callable[[str], Set[A]]) -> Callable[[Kind[A], str], Iterator[Found[A]]]:
     """Prose rules, from a function that gives the answers which one sentence asserts."""
 
     def stated(kind: Kind[A], text: str) -> Iterator[Found[A]]:
@@ -102,20 +98,10 @@ def by_sentence(
             if alone and sentence.startswith("- ") and spans[1:]:
                 continue  # the list of options
             main = REASON.split(sentence)[0]
-            main = (
-                sentence
-                if _TURNS.search(re.sub(r"\([^()]*\)", "", sentence[len(main) :]))
-                else main
-            )
-            answers = (
-                alone.answers if alone else says(main) or (main != sentence and says(sentence))
-            )
-            opens = not number and len(answers or ()) != 1 and kind.opening(sentence)
-            if (
-                opens
-                and len(opens.answers) == 1
-                and re.match(r"[\"']? ?[,;:(\u2014-]", sentence[opens.end :])
-            ):
+            turns = _TURNS.search(re.sub(r"\([^()]*\)", "", sentence[len(main) :]))
+            answers = alone.answers if alone else (not turns and says(main)) or says(sentence)
+            opens = not number and len(answers) != 1 and kind.opening(sentence)
+            if opens and len(opens.answers) == 1 and _SET_OFF.match(sentence, opens.end):
                 alone, answers = opens, opens.answers
             if answers:
                 weight = bool(CONCLUDES.search(sentence)) + bool(_ANNOUNCES.search(sentence))

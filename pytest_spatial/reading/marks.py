@@ -14,15 +14,26 @@ from pytest_spatial.core.text import plain_typography
 NEGATION = (
     r"\b(?:not|never|neither|nor|cannot|unlikely|rather than|instead of|as opposed to)\b|n't\b"
 )
+# What a reply says of a path or a move, straight after it.
+REJECTED = re.compile(
+    r"(?i) ?\?|[^\n.\w]{0,6}(?:(?:which|but|th(?:is|at|e)|it|is|was|would|will|be|an?|hits?|leads?"
+    r"|runs|goes|takes?|me|us|(?:in)?to|already|only) ){0,6}(?:long(?:er)?|dead.?end|invalid|away"
+    r"|not (?:valid|open|possible)|impossible|blocked|wall|obstacle|crosses|f[au]rther|visited)\b"
+)
+PRAISED = re.compile(r"(?i)[, ]*(?:\w+ )?(?:is|seems) (?:the |my )?(?:best|better|shorter|only)\b")
+_BECAUSE = re.compile(r"(?i)\b(?:so|thus|hence|therefore|but)\b|\b(?:since|because)\b.*, (?=[a-z])")
 _OBJECT = re.compile(r'\{\s*"')
 _MOST_OBJECTS = 1000  # each try may read to the end of the text
 _KEYS = ("final_answer", "finalanswer", "answer")
 _OUTER_KEYS = ("relation", "label", "result", "verdict", "conclusion", "direction", "path", "moves")
 _BOXED = re.compile(r"\\(?:boxed|fbox) ?\{((?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+)\}")
 _TAGGED = re.compile(
-    r"<(final[ _-]?answer|answer|result|solution|path)(?:_start)?>"
-    r"((?:(?!<\1(?:_start)?>).)*?)<(?:/\1|\1_end)>",
-    re.I | re.S,
+    r"(?is)<(final[ _-]?answer|answer|result|solution|path)(?:_start)?>"
+    r"((?:(?!<\1(?:_start)?>).)*?)<(?:/\1|\1_end)>"
+)
+_END_TOKEN = re.compile(  # of the model's turn, which some servers leave in and run past
+    r"(?i)<(?:\|?(?:im.end|eo[stm](?:.id)?|end.?of.?(?:text|turn|sentence)\w*)\|?|turn\|)>"
+    r"|</s>(?=\s*(?:$|<|\[))|\[eos\]"
 )
 _ENCLOSED = re.compile("\x01([^\x01\x02]*)\x02")
 _HEDGED = re.compile(r"\x02[\s$*\\()\[\],]{0,12}(?:or|/)[\s$*\\()\[\]]{0,12}\x01")
@@ -32,13 +43,13 @@ _MARKUP = re.compile(
     re.M,
 )
 _MARK = re.compile(
-    r"""\b(?P<final>(?:final|correct(?:ed)?|revised|updated)\ (?:\w+\ )??)?
-        (?:answers?|verdict|(?(final)(?:result|relation|conclusion|path|route|solution|option|choice)|(?!)))
+    r"""(?imx)\b(?P<final>(?:final|correct(?:ed)?|revised|updated)\ (?:\w+\ )??)?
+        (?:answers?|verdict|(?(final)(?:result|relation|conclusion|option|choice
+          |(?P<path>path|route|solution))|(?!)))
         (?P<about>\ (?:to|for|from)\ [^.:\n]{0,80}?)?(?:["'](?!s\b))?\ ?
         (?: :|=|-?>|\u2192|\u2014|-\ |$|\|(?=[^|\n]{1,200}\|\ ?$(?!\n\|[ :]*-))
           | (?P<verb>'s|is|should\ be|must\ be|would\ be|remains)\b\ ?:? )
-      | <path\ start>""",
-    re.I | re.M | re.X,
+      | <path\ start>"""
 )
 # All that may stand in a sentence before a firm mark.
 _CONNECTIVES = re.compile(
@@ -49,10 +60,9 @@ _CONNECTIVES = re.compile(
 )
 _CONDITION = re.compile(r"\b(?:if|otherwise|unless|suppose|were|had)\b", re.I)
 _UNMEANT = re.compile(
-    r"\b(?:if|whether|maybe|perhaps|might|hope|thought|check|checking|verify|verifying|why)\b"
+    r"(?i)\b(?:if|whether|maybe|perhaps|might|hope|thought|check|checking|verify|verifying|why)\b"
     r"(?:(?!\b(?:so|but|then|and)\b)[^,;:)])*$"
-    r"|\b(?:wrong|incorrect|previous|earlier|tempting|naive|example|sample|common) $",
-    re.I,
+    r"|\b(?:wrong|incorrect|previous|earlier|tempting|naive|example|sample|common) $"
 )
 _SENTENCE = re.compile(r"""(?:[^\n.!?]++|[.!?]++(?!["')]*+(?:\s|$)))*+[.!?]*+["')]*+""")
 _STOP = re.compile(r"""[.!?]["')]*\s|\n""")
@@ -66,6 +76,7 @@ class Mark:
     end: int
     firm: bool
     label: bool  # as in "Answer:", which unlike "the answer is" can only announce one
+    of_path: bool  # as in "Correct path:", which a reply also says of its drafts
 
 
 def answer_text(reply: Reply, next_problem: str = "", posed: str = "") -> str:
@@ -74,7 +85,7 @@ def answer_text(reply: Reply, next_problem: str = "", posed: str = "") -> str:
     `next_problem` is the heading of a problem, and `posed` is a part of this one as it was asked.
     They tell the answer from a copy of the prompt, and from a problem that the model makes up.
     """
-    text = re.sub("[\x01\x02\r]", "", plain_typography(reply.said))
+    text = re.sub("[\x01\x02\r]", "", _END_TOKEN.split(plain_typography(reply.said))[0])
     text = _BOXED.sub("\x01\\1\x02", _enclose_json(text))
     text = _TAGGED.sub(lambda tag: tag[2] if "\x01" in tag[2] else f"\x01{tag[2]}\x02", text)
     text = _ENCLOSED.sub(lambda m: f"\nAnswer: {m[1].strip()}\n", _HEDGED.sub(" or ", text))
@@ -108,7 +119,7 @@ def marks(text: str) -> list[Mark]:
         concludes = mark["final"] or re.search(r"\b(?:so|thus|hence|therefore),? the $", lead)
         firm = bool(plain or (concludes and not supposed))
         label = firm and (not mark["verb"] or mark[0].endswith(":"))
-        found.append(Mark(mark.start(), mark.end(), firm, label))
+        found.append(Mark(*mark.span(), firm, label, bool(mark["path"])))
     return found
 
 
@@ -118,6 +129,11 @@ def lead_in(text: str, at: int, above: bool = False) -> str:
     heading = before.rstrip(" \n-[0123456789.") if above else before
     heads = above and not re.search(r"(?:\D[.!?]|[)\]])\s+$", before)
     return _STOP.split(heading if heads else before)[-1]
+
+
+def last_clause(lead: str) -> str:
+    """Without the reasons before it, as in "since X is blocked," or "X is blocked, so"."""
+    return _BECAUSE.split(lead)[-1]
 
 
 def sentence_at(text: str, at: int) -> str:

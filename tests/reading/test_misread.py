@@ -2,16 +2,19 @@
 
 import json
 
+import pytest
 
-def test_each_reply_has_what_it_wants(cli, reference, tmp_path):
-    rows = list(map(json.loads, (reference / "faults/replies.jsonl").read_text().splitlines()))
+
+@pytest.mark.parametrize(("name", "least"), [("replies", 30), ("paths", 7)])
+def test_each_reply_has_what_it_wants(cli, reference, tmp_path, name, least):
+    rows = list(map(json.loads, (reference / f"faults/{name}.jsonl").read_text().splitlines()))
     missed = []
     for row in rows:
         (tmp_path / "row.jsonl").write_text(json.dumps(row))
         [case] = cli("score", row["benchmark"], tmp_path / "row.jsonl", json=True).cases
         if _part(case, row["want"]) != row["want"]:
             missed.append((row["kind"], _part(case, row["want"])))
-    assert len(rows) >= 30
+    assert len(rows) >= least
     assert not missed
 
 

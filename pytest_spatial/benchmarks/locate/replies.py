@@ -18,19 +18,17 @@ MAX_VOXELS = 50  # the likeliest are kept, since the Wasserstein distance is slo
 
 _INDEX = r"""(?:"?[ijk]"? ?[=:] ?)?(-?\d{1,6})(?:\.0+)?"""
 _VOXEL = re.compile(
-    rf"(?<![\w.-])(?<!\d,)(?<!\d, )(?<!frames )(?<!frames \()"
-    rf"{_INDEX} ?[,|] ?{_INDEX} ?[,|] ?{_INDEX}(?!\.?\d)",
-    re.I,
+    rf"(?i)(?<![\w.-])(?<!\d,)(?<!\d, )(?<!frames )(?<!frames \()"
+    rf"{_INDEX} ?[,|] ?{_INDEX} ?[,|] ?{_INDEX}(?!\.?\d)"
 )
 _SHARE = re.compile(
-    r"""(?: [ "'\])(\[:=|,~&\u2192\u2248\u2014] | -> | -\  | \n(?=[ "-]{0,3}p|\ ?0?\.\d)
+    r"""(?ix)(?: [ "'\])(\[:=|,~&\u2192\u2248\u2014] | -> | -\  | \n(?=[ "-]{0,3}p|\ ?0?\.\d)
           | \b(?:with|has|at|an?|of|is|about|approx|p|prob|probability|confidence|weight|likelihood)
             \b\.?
         ){0,30}
         (?!-?\d{1,6}\ ?,\ ?-?\d{1,6}\ ?,\ ?-?\d)  # the next voxel
         (-?(?:\d{1,9}(?:\.\d*)?|\.\d+)(?:e-?\d{1,3})?|nan\b|-?inf(?:inity)?\b)
-        (?:\ ?/\ ?([1-9]\d{0,8}))? (\ ?%)?""",
-    re.I | re.X,
+        (?:\ ?/\ ?([1-9]\d{0,8}))? (\ ?%)?"""
 )
 _SHARE_FIRST = re.compile(  # as in `70%: (1, 2, 3)` and `{"p": 0.7, "voxel": [1, 2, 3]}`
     r"""(^[ *|-]{0,8}|\{\s{0,40}"p[a-z]{0,10}":\ ?)(\d?\.\d{1,9}|\d{1,3}%|[01](?=,))

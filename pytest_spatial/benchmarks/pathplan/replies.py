@@ -18,8 +18,8 @@ from pytest_spatial.data.rows import field
 from pytest_spatial.reading.answers import no_answer, read_answer
 from pytest_spatial.reading.grid_paths import CELL, cell_of, path_in
 from pytest_spatial.reading.kinds import Found, Kind, by_sentence
-from pytest_spatial.reading.marks import NEGATION, answer_text, json_objects, marks
-from pytest_spatial.reading.moves import DIRECTION, toward
+from pytest_spatial.reading.marks import NEGATION, REJECTED, answer_text, json_objects, marks
+from pytest_spatial.reading.moves import DIRECTION, is_chosen, toward
 
 _NEXT_PROBLEM = "Maze:|Graph:"
 _ARROW = r"(?:[-=]{1,2}>|[\u2192\u21d2\u27f6]|rightarrow)"
@@ -40,9 +40,8 @@ _ACTION = re.compile(
 _TWICE = re.compile(r"(\((\d{1,3}), (\d{1,3})\)) ?[(\[]\2, ?\3[)\]]")  # a node, then its cell
 _STARTS = r"(?i)\b(?:start|begin|origin)\w*(?: (?:cell|point|position|node|is|at|from))*\W{0,4}$"
 _MOVE = re.compile(
-    rf"(?:(?:{CELL.pattern}) ?(?:{_ARROW}|to) ?)?(?:{DIRECTION.pattern}[ (]{{1,2}}(?:to )?)?"
-    rf"(?:{CELL.pattern})(?: ?{_ARROW} ?(?:{CELL.pattern}))*+|{DIRECTION.pattern}",
-    re.I,
+    rf"(?i)(?:(?:{CELL.pattern}) ?(?:{_ARROW}|to) ?)?(?:{DIRECTION.pattern}[ (]{{1,2}}(?:to )?)?"
+    rf"(?:{CELL.pattern})(?: ?{_ARROW} ?(?:{CELL.pattern}))*+|{DIRECTION.pattern}"
 )
 _TO = r"(?i)\b(?:i|will|mov(?:e|ing)|go(?:ing)?|step|choose|take|pick|next|is|cell|from|to)\b"
 _GOING = re.compile(r"\b(?:mov(?:e|ing)|go(?:ing)?|step|choose|take|pick|next)\b", re.I)
@@ -78,11 +77,20 @@ def read_move(view: View, cell: Cell, reply: Reply) -> Cell | None:
     def says(sentence: str) -> set[Cell]:
         going = _GOING.search(sentence)
         meant = going and not re.search(NEGATION, sentence[: going.start()])
-        move = kind.opening(sentence[going.end() :]) if going and meant else None
-        return set(move.answers) - {cell} if move else set()
+        rest = sentence[going.end() :] if going and meant else ""
+        move = kind.opening(rest)
+        return set(move.answers) - {cell} if move and not REJECTED.match(rest, move.end) else set()
 
+    def stated(kind: Kind[Cell], text: str) -> list[Found[Cell]]:
+        """The last move that is decided on, unless a conclusion follows it."""
+        moves = [m for m in values(text) if not m.answers & elsewhere]
+        chosen = [m for m in moves if is_chosen(text, m.start, m.end)][-1:]
+        named = by_sentence(says)(kind, text)
+        return [m for m in named if not chosen or (m.weight and m.start > chosen[0].end)] or chosen
+
+    elsewhere = {cell, view.grid.goal} if manhattan(cell, view.grid.goal) > 1 else {cell}
     # Cut off at once after "B", a reply might have meant "BA".
-    kind = Kind(values, by_sentence(says), _TO, goes_on=lambda said, _: view.s2r)
+    kind = Kind(values, stated, _TO, goes_on=lambda said, _: view.s2r, last_stands=True)
     text = _as_cells(view, _ACTION.sub("Answer:", answer_text(reply)))
     try:
         # A ReAct reply may go on to imagine the observation and further turns.
