@@ -83,6 +83,9 @@ def test_searches_samples_pictures_and_wires_replay_whole(spatial, pytester, run
     ran = spatial(*SECOND_RUNS[run], record="none")
     assert ran.ret == 0, ran.out
     assert ran.results["complete"]
+    for case in stored["cases"]:  # the hard form of a probe is now all or nothing
+        if (case["benchmark"], case["outcome"]) == ("maze-sequential", "partial"):
+            case.update(outcome="wrong", score=0)
     assert kept(read_results(Path("results.json"))) == kept(stored)
     assert ran.results["run"]["replayed_calls"] == stored["run"]["live_calls"]
 

@@ -1,13 +1,24 @@
 """The hard forms of the mazes, the probes and path planning."""
 
+import itertools
 import json
 import random
+import re
 from collections import Counter
 from statistics import fmean
 
 import pytest
 
-from pytest_spatial import evaluate, maze, maze_compositional, maze_sequential, pathplan
+from pytest_spatial import (
+    Reply,
+    evaluate,
+    maze,
+    maze_compositional,
+    maze_sequential,
+    pathplan,
+    reward,
+    tasks,
+)
 from pytest_spatial.benchmarks.maze.oracle import survey
 from pytest_spatial.benchmarks.maze.probes import twins
 from pytest_spatial.benchmarks.maze.probes.oracle import measured
@@ -24,7 +35,7 @@ from pytest_spatial.core.llm import text_of
 from pytest_spatial.core.selection import Selection, cases
 from pytest_spatial.core.values import digest
 from tests.benchmarks.pathplan.models import knows_the_way
-from tests.support.cases import run_case
+from tests.support.cases import run_case, says
 
 PATHS, PROBES = [maze, pathplan], [maze_sequential, maze_compositional]
 every = pytest.mark.parametrize("benchmark", PATHS + PROBES, ids=lambda each: each.name)
@@ -76,7 +87,46 @@ def test_twins_look_alike_and_have_opposite_answers(ask):
 
 @pytest.mark.parametrize("benchmark", PROBES, ids=lambda each: each.name)
 def test_the_shortcut_is_near_chance_on_a_hard_probe(benchmark):
-    assert 0.3 < guessed(benchmark, hard(benchmark, 14, 15)) < 0.7
+    assert guessed(benchmark, hard(benchmark, 14, 15)) < benchmark.axis.chance + 0.3
+
+
+@pytest.mark.parametrize("benchmark", PROBES, ids=lambda each: each.name)
+def test_a_hard_probe_is_all_or_nothing_wherever_it_is_scored(benchmark, tmp_path):
+    (problem,), path = hard(benchmark, 5, 1), tmp_path / "rows.jsonl"
+    first, second, *rest = benchmark.oracle(problem, None).expected.values()
+
+    def reply(*verdicts):
+        return "\n".join(f"Question {n}: {verdict}." for n, verdict in enumerate(verdicts, 1))
+
+    path.write_text(json.dumps(benchmark.row(problem)))
+    for posed in (problem, next(benchmark.read(path)).problem):
+        case = run_case(benchmark, "base", says(reply(first, not second, *rest)), problem=posed)
+        assert (case["outcome"], case["score"]) == ("wrong", 0)
+        assert case["metrics"]["share_right"] == (len(rest) + 1) / (len(rest) + 2)
+    cut = Reply(f"{reply(first, second)}\nQuestion 3: I", "length")
+    assert run_case(benchmark, "base", says(cut), problem=problem)["outcome"] == "truncated"
+
+    (row,) = itertools.islice(tasks(benchmark, "cot", size=5, form="hard"), 1)
+    wrong = re.sub("true|false", lambda m: str(m[0] == "false"), row["answer"].lower(), count=1)
+    assert reward([row["answer"], wrong], benchmark.name, "cot", row["problem"]) == [1, 0]
+
+
+@every
+@pytest.mark.parametrize("size", [6, 20])
+def test_the_steps_of_the_axis_are_those_of_a_shortest_solution(benchmark, size):
+    def steps(problem):
+        if benchmark in PATHS:
+            return len(benchmark.oracle(problem, None).expected) - 1
+        asked = zip(problem.questions, measured(problem).values(), strict=True)
+        ways = {
+            frozenset((cell, end)): far
+            for (cell, *ends), both in asked
+            for end, far in zip(ends, both, strict=True)
+        }
+        return sum(ways.values())
+
+    usual = fmean(map(steps, hard(benchmark, size, 6)))
+    assert benchmark.axis.steps(size) == pytest.approx(usual, rel=0.2)
 
 
 def test_the_last_compositional_question_compares_what_the_others_need():

@@ -52,6 +52,12 @@ locate = Benchmark(
         "paper": Preset(_LOCATORS, {"noise": ["medium"], "target": _TARGETS}, items=1, trials=5),
     },
     axis=Axis(
-        "legs", 1, problems.MAX_LEGS, settings={"form": "hard", "noise": "medium"}, unit="legs"
+        "legs",
+        1,
+        problems.MAX_LEGS,
+        chance=0.21,  # what `shortcut` scores, at any size
+        settings={"form": "hard", "noise": "medium"},
+        unit="legs",
+        steps=lambda legs: legs + 12,  # two legs lead to each of six further sightings
     ),
 )

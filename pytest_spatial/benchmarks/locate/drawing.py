@@ -45,12 +45,16 @@ class _View:
 
 
 def draw(problem: Log, answer: Voxel | None) -> Picture:
+    if answer is not None and voxel_at(centre(answer)) != tuple(answer):
+        picture = draw(problem, None)
+        outside = f"The answer {tuple(answer)} is outside the voxels, and is not drawn."
+        return replace(picture, caption=f"{picture.caption} {outside}")
     if isinstance(problem, Journey):
         return _journey(problem, answer)
     right, places, target = truth(problem), sighted(problem), problem.target
     marks = [*((voxel_at(place), "+") for place in places), (right, "T")]
     if answer is not None:
-        marks.append((voxel_at(centre(answer)), "A"))
+        marks.append((answer, "A"))
     across, deep = (_span([voxel[axis] for voxel, _ in marks], SHAPE[axis]) for axis in (0, 1))
     views = [
         _View("From above: i across, j up", 1, across, deep, 0),
@@ -69,8 +73,7 @@ def draw(problem: Log, answer: Voxel | None) -> Picture:
             shapes.append(Shape("line", square, "fault", legend=f"the answer {tuple(answer)}"))
     key = "(T true voxel, + sighting" + (")" if answer is None else ", A answer, over any other)")
     text = "\n".join([*(line for view in views for line in view.lines(marks)), key])
-    words = "" if answer is None else str(tuple(answer))
-    return Picture(text, shapes, f"A voxel is (i, j, k), and {SIZE:g} m wide.", (20, 30), words)
+    return Picture(text, shapes, f"A voxel is (i, j, k), and {SIZE:g} m wide.", (20, 30))
 
 
 def _journey(problem: Journey, answer: Voxel | None) -> Picture:
@@ -99,7 +102,7 @@ def _journey(problem: Journey, answer: Voxel | None) -> Picture:
         shapes.append(Shape("line", line, "faint", legend="the height that a sighting gives"))
 
     def squares(voxel: Voxel) -> list[list[Point]]:
-        x, y, z = centre(voxel_at(centre(voxel)))
+        x, y, z = centre(voxel)
         return [outline(x, y, SIZE, SIZE), outline(x, floor + z, SIZE, SIZE)]
 
     legend = f"the {problem.target}'s voxel {right}"
@@ -117,10 +120,8 @@ def _journey(problem: Journey, answer: Voxel | None) -> Picture:
         f"at a height of {ray.height:g} m"
         for ray in seen
     ]
-    words = "" if answer is None else str(tuple(answer))
-    return Picture(
-        "\n".join(lines), upright, "The sightings from above, and from the side.", (16, 30), words
-    )
+    caption = "The sightings from above, and from the side."
+    return Picture("\n".join(lines), upright, caption, (16, 30))
 
 
 def _span(indices: Sequence[int], size: int) -> range:

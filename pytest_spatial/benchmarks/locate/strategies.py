@@ -6,6 +6,7 @@ from statistics import median
 from typing import Annotated, Any
 
 from pytest_spatial.benchmarks.locate import prompts
+from pytest_spatial.benchmarks.locate.fitting import fitted
 from pytest_spatial.benchmarks.locate.problems import Log, Survey
 from pytest_spatial.benchmarks.locate.reckoning import Journey, rays, triangulate
 from pytest_spatial.benchmarks.locate.replies import parse, read_crit, read_distribution
@@ -77,12 +78,8 @@ def geometric(problem: Log, llm: LLM) -> Voxel:
 
 @calls(0)
 def shortcut(problem: Log, llm: LLM) -> Voxel:
-    """The last sighting alone. Of a mere bearing, the middle of its way through the voxels."""
-    if isinstance(problem, Survey):
-        return voxel_at(sighted(problem)[-1])
-    last = rays(problem)[-1]
-    points = last.inside() or [last.pose.point]
-    return voxel_at((*points[len(points) // 2], last.height))
+    """The last sighting alone, or of a journey the lines of sight without the way to them."""
+    return fitted(problem) if isinstance(problem, Journey) else voxel_at(sighted(problem)[-1])
 
 
 def estimate(problem: Log) -> Voxel:

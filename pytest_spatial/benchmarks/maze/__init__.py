@@ -60,7 +60,7 @@ maze = Benchmark(
     read=data.read,
     row=data.to_row,
     audit=oracle.audit,
-    metrics={"perception": perception.perception},
+    metrics={"perception": perception.perception, "first_error": oracle.first_error},
     tables=tables.tables,
     draw=drawing.draw,
     right_reply=right_reply,
@@ -76,14 +76,20 @@ maze = Benchmark(
             5,
         ),
     },
-    axis=_AXIS,
+    axis=replace(_AXIS, steps=lambda size: 1 + 0.26 * size**2),
 )
+
+
+def _guess(questions: str = "balanced", form: str = "standard") -> float | None:
+    """The hard form's is the chance of its axis."""
+    return 1 / 2 if (questions, form) == ("balanced", "standard") else None
 
 
 def _probe(
     name: str,
     generate: Callable[..., questions.Probe],
     read: Callable[[Path], Iterable[Item[questions.Probe]]],
+    axis: Axis,
 ) -> Benchmark[questions.Probe, probe_oracle.Verdicts]:
     return Benchmark(
         name,
@@ -105,18 +111,28 @@ def _probe(
         draw=drawing.draw_probe,
         right_reply=right_reply,
         roles=["judge"],
-        guess=lambda questions="balanced": 1 / 2 if questions == "balanced" else None,
+        guess=_guess,
         presets={
             "demo": Preset(["base", "bfs"], {"size": [4]}, items=2),
             "quick": Preset(["base", "bfs"], {"size": [5]}),
             "frontier": _PROBES_FRONTIER,
             "paper": Preset(["base", "bfs"], {"size": _PAPER_SIZES, "questions": ["paper"]}, 10, 5),
         },
-        axis=replace(_AXIS, chance=1 / 2),
+        axis=axis,
     )
 
 
-maze_sequential = _probe("maze-sequential", questions.generate_sequential, data.read_sequential)
+# The steps are those of every distance that the questions need: six here, and four below.
+maze_sequential = _probe(
+    "maze-sequential",
+    questions.generate_sequential,
+    data.read_sequential,
+    replace(_AXIS, chance=1 / 8, steps=lambda size: 9 * size),  # the fourth question is a repeat
+)
+# The questions share distances, so the last answer gives the other two about half the time.
 maze_compositional = _probe(
-    "maze-compositional", questions.generate_compositional, data.read_compositional
+    "maze-compositional",
+    questions.generate_compositional,
+    data.read_compositional,
+    replace(_AXIS, chance=1 / 4, steps=lambda size: 6 * size),
 )

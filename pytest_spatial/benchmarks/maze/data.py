@@ -63,6 +63,7 @@ def probe_row(problem: Probe) -> dict[str, Any]:
         "tokens": problem.maze.tokens,
         "questions": problem.questions,
         "label": list(truths(problem).values()),
+        **({"form": "hard"} if problem.hard else {}),
     }
 
 
@@ -85,9 +86,11 @@ def _probes(
                 f"this probe has {total} questions of three cells, and the last {last} the first"
             )
         label = _label(row, total) if cells or total == 3 else None
-        yield Item(
-            Probe(maze, asked), label, {"size": maze.size}, row.where, row.fields, row.source
-        )
+        form = str(row.get("form") or "standard").strip().lower()
+        if form not in ("standard", "hard"):
+            raise row.error(f"form must be standard or hard, not {shorten(form)!r}")
+        probe = Probe(maze, asked, hard=form == "hard")
+        yield Item(probe, label, {"size": maze.size}, row.where, row.fields, row.source)
 
 
 def _maze(row: Row, ends: bool) -> tuple[Maze, list[Cell]]:

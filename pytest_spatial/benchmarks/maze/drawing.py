@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from pytest_spatial.benchmarks.maze.formats import Layout, characters, show_cell
-from pytest_spatial.benchmarks.maze.oracle import as_path, solve, survey
+from pytest_spatial.benchmarks.maze.oracle import as_path, first_fault, solve, survey
 from pytest_spatial.benchmarks.maze.probes.oracle import Verdicts, truths
 from pytest_spatial.benchmarks.maze.probes.questions import Probe
 from pytest_spatial.benchmarks.maze.problems import Maze
@@ -21,8 +21,8 @@ _CAPTION = "A cell is (row,column)."
 def draw(problem: Maze, answer: Sequence[Sequence[int]] | None) -> Picture:
     found, best, path = survey(problem), solve(problem), as_path(answer)
     layout, board = found.layout, Board(found.layout.size, found.layout.size)
-    steps = enumerate(pairwise(path), 1)
-    bad = next((at for at, step in steps if not found.graph.has_edge(*step)), None)
+    fault = first_fault(problem, path)
+    bad = fault.step if fault else None
     shapes = [
         *_walls(layout, board),
         Shape("line", board.points(best), "truth", legend="a shortest path"),
@@ -30,27 +30,29 @@ def draw(problem: Maze, answer: Sequence[Sequence[int]] | None) -> Picture:
         board.label(layout.start, "S", f"start {show_cell(layout.start)}"),
         board.label(layout.goal, "E", f"end {show_cell(layout.goal)}"),
     ]
-    # The model's path as far as it can be walked, even if it starts in the wrong place.
-    walked = [cell for cell in path[:bad] if 0 <= min(cell) <= max(cell) < layout.size]
+    walked = path[:bad]
     grid, key = _blank(layout), ". shortest path" + ", o model's path" * bool(walked)
     for cells, mark in ((best, "."), (walked, "o"), ([layout.start], "S"), ([layout.goal], "E")):
         _trace(grid, cells, mark)
-    if bad and walked:
+    if bad:
         row, column = walked[-1]
         towards = [max(-1, min(1, to - at)) for at, to in zip(walked[-1], path[bad], strict=True)]
         grid[2 * row + 1 + towards[0]][2 * column + 1 + towards[1]] = "X"
         key += ", X bad step"
-    words = " → ".join(map(show_cell, path))
-    return Picture(f"{_text(grid)}\n({key})", shapes, _CAPTION, CELL_SCALE, words)
+    elif bad == 0 and 0 <= min(path[0]) <= max(path[0]) < layout.size:
+        _trace(grid, path[:1], "X")
+        key += ", X wrong start"
+    return Picture(f"{_text(grid)}\n({key})", shapes, _CAPTION, CELL_SCALE)
 
 
 def draw_probe(problem: Probe, answer: Verdicts | None) -> Picture:
     """The maze once for each question that was missed."""
     found, texts, shapes = survey(problem.maze), [], []
     size = found.layout.size
-    questions = zip(truths(problem).items(), problem.questions, strict=True)
-    missed = [(q, cells) for (q, truth), cells in questions if (answer or {}).get(q) != truth]
-    for at, (name, cells) in enumerate(missed):
+    verdicts = enumerate(truths(problem).items())
+    missed = [number for number, (name, truth) in verdicts if (answer or {}).get(name) != truth]
+    for at, number in enumerate(missed):
+        name, cells = f"Question {number + 1}", problem.questions[number]
         board, grid = Board(size, size, at * (size + 2.2)), _blank(found.layout)
         one, other = (shortest_path(found.graph, cells[0], end) or [] for end in cells[1:])
         title = f"{name}: {count(len(one) - 1, 'step')} to B, {len(other) - 1} to C"
@@ -58,7 +60,7 @@ def draw_probe(problem: Probe, answer: Verdicts | None) -> Picture:
             Shape("note", [(-0.5, board.top - 1.3)], text=title),
             *_walls(found.layout, board),
             Shape("line", board.points(one), "truth", legend="a shortest path from A to B"),
-            Shape("arrow", board.points(other), legend="a shortest path from A to C"),
+            Shape("arrow", board.points(other), "answer", legend="a shortest path from A to C"),
             *(board.label(cell, letter, "") for letter, cell in zip("ABC", cells, strict=True)),
         ]
         _trace(grid, one, ".")

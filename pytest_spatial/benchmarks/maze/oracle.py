@@ -1,6 +1,6 @@
 """The truth of a maze, by breadth-first search over its token text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -9,6 +9,7 @@ from typing import Any
 from pytest_spatial.benchmarks.maze.formats import Layout, read_tokens, show_cell
 from pytest_spatial.benchmarks.maze.problems import Maze
 from pytest_spatial.benchmarks.shared.grids import distances, graph, shortest_path
+from pytest_spatial.benchmarks.shared.missteps import first_misstep
 from pytest_spatial.core.benchmark import Score
 from pytest_spatial.core.cells import Cell, manhattan
 from pytest_spatial.core.errors import Unsolvable
@@ -25,7 +26,7 @@ class Survey:
 @dataclass(frozen=True)
 class Fault:
     why: str
-    step: int = 0  # the step that cannot be taken, counted from 1; 0 if the fault is no step
+    step: int | None = None  # the place in the path of a cell that cannot be there
 
 
 @lru_cache(maxsize=64)
@@ -52,7 +53,7 @@ def first_fault(maze: Maze, path: Sequence[Cell]) -> Fault | None:
     if not path:
         return Fault("there is no path")
     if path[0] != layout.start:
-        return Fault(f"the path starts at {show_cell(path[0])}, not {show_cell(layout.start)}")
+        return Fault(f"the path starts at {show_cell(path[0])}, not {show_cell(layout.start)}", 0)
     for step, (a, b) in enumerate(pairwise(path), 1):
         if found.graph.has_edge(a, b):
             continue
@@ -82,6 +83,19 @@ def oracle(problem: Maze, answer: Sequence[Sequence[int]] | None) -> Score:
         "excess_length": None if fault else excess,
     }
     return Score(float(not why), best, why, metrics)
+
+
+def first_error(
+    problem: Maze, answer: Sequence[Sequence[int]] | None, traits: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Under `perceive` the steps are the solver's, and not the model's."""
+    if not answer or traits.get("perceives"):
+        return {}
+    found = survey(problem)
+    ends, size = (found.layout.start, found.layout.goal), found.layout.size
+    return first_misstep(
+        found.graph, ends, lambda cell: 0 <= min(cell) <= max(cell) < size, as_path(answer), True
+    )
 
 
 def as_path(answer: Sequence[Sequence[int]] | None) -> list[Cell]:

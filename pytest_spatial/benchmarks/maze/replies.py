@@ -24,32 +24,28 @@ _OPENS = re.compile(
     rf"""[\s"'\[(|:=.>\u2014-]{{0,12}}(?:(?:is|should be|to) )?(?P<word>{_WORD})""", re.I
 )
 _LIST = re.compile(
-    r"""\b(?:true|false|yes|no)\b"""
-    r"""(?:[,;.\s"']{1,12}(?:and )?(?:\(?\d["']?[.):] ?["']?)?(?:true|false|yes|no)\b)+""",
-    re.I,
+    r"""(?i)\b(?:true|false|yes|no)\b"""
+    r"""(?:[,;.\s"']{1,12}(?:and )?(?:\(?\d["']?[.):] ?["']?)?(?:true|false|yes|no)\b)+"""
 )
 _TEMPLATE = re.compile(r"\btrue ?(?:/|or) ?false\b ?[:?]", re.I)
 _NAME = r"(?:(?:answer (?:to|for) )?(?:question|q) ?#?|answer ?|a)(?P<n>\d)\b(?![.,]\d)"
 _LINE = r"""^[ \-\u2022|<\["']{0,6}"""
 _DUE = rf"""(?=[ "'|:=.)\u2014-]{{1,8}}(?:(?:answer|is|should be|to):? )?{_WORD})"""
 _NAMED = re.compile(
-    rf"{_LINE}(?:\d[.)] )?{_NAME}"
-    rf"""(?= ?(?:[:.)(|\]"'=\u2014-]|$|answer\b|is \(|(?:is )?{_WORD}))""",
-    re.I | re.M,
+    rf"(?im){_LINE}(?:\d[.)] )?{_NAME}"
+    rf"""(?= ?(?:[:.)(|\]"'=\u2014-]|$|answer\b|is \(|(?:is )?{_WORD}))"""
 )
 _NUMBERED = re.compile(rf"{_LINE}\(?(?P<n>\d)(?= ?[.):|\"](?!\d))", re.M)
 _DECIDED = re.compile(rf"{_LINE}\(?(?P<n>\d){_DUE}", re.I | re.M)
 _INLINE = re.compile(
-    r"(?:(?<=[,;.:|])|(?<=true)|(?<=false)|\b(?:correct|revis|chang|updat)\w*(?: \w+){0,3})"
-    rf""" ?["'(]?(?:(?:the|my) answer (?:to|for) )?(?:question|q) ?(?P<n>\d){_DUE}""",
-    re.I,
+    r"(?i)(?:(?<=[,;.:|])|(?<=true)|(?<=false)|\b(?:correct|revis|chang|updat)\w*(?: \w+){0,3})"
+    rf""" ?["'(]?(?:(?:the|my) answer (?:to|for) )?(?:question|q) ?(?P<n>\d){_DUE}"""
 )
 _STATED = re.compile(rf"(?:final )?answer ?:\s{{0,4}}{_WORD}", re.I)
 _CONCLUDED = re.compile(r"\b(?:true|false|answer)\b", re.I)
 _AS_BEFORE = re.compile(
-    r"(?<!not )(?<!not the )\b(?:same(?: answer| question)? as|identical to|repeats?(?: of)?)"
-    r" (?:in )?(?:question |q)[01]\b",
-    re.I,
+    r"(?i)(?<!not )(?<!not the )\b(?:same(?: answer| question)? as|identical to|repeats?(?: of)?)"
+    r" (?:in )?(?:question |q)[01]\b"
 )
 _RESTATED = re.compile(r"[:.\s]{0,4}[^?\n]{0,80}\bcloser to [^?]{1,120}\?", re.I)
 _AT = r"\( ?(\d{1,3}), ?(\d{1,3}) ?\)"
@@ -77,7 +73,7 @@ def parse(problem: Maze, reply: Reply, answer_first: bool = False) -> list[Cell]
 
 
 def parse_probe(problem: Probe, reply: Reply, answer_first: bool = False) -> Verdicts:
-    """A reply that answers some of the questions keeps the credit for those."""
+    """A reply may leave questions out, unless it was cut off and all of them are needed."""
     sections = _sections(reply, len(problem.questions), answer_first)
     found: list[Decision[bool] | None] = []
     for number, question in enumerate(problem.questions):
@@ -90,7 +86,7 @@ def parse_probe(problem: Probe, reply: Reply, answer_first: bool = False) -> Ver
             best = replace(found[0], explicit=False)
         found.append(best)
     single = {n: d for n, d in enumerate(found) if d and len(d.answers) == 1}
-    if not single:
+    if not single or (problem.hard and reply.cut_off and len(single) < len(found)):
         raise no_answer(reply)
     verdicts = {f"q{n}": min(single[n].answers) if n in single else None for n in range(len(found))}
     return noted(reply, verdicts, all(decision.explicit for decision in single.values()))

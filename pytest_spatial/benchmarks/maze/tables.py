@@ -93,7 +93,7 @@ def _questions(runs: dict[str, list[Record]]) -> Table:
     for name, run in runs.items():
         for label, part in _parts(name, run):
             means = (mean_metric(part, metric) for metric in (*names, extra, "cut_off"))
-            fair = all(case.get("guess") == 1 / 2 for case in part)  # each answer is a coin toss
+            fair = all(c.get("guess") == 1 / 2 or c["level"].get("form") == "hard" for c in part)
             guesses = (0.5 if fair else best_guess([c["expected"][q] for c in part]) for q in names)
             rows += [(label, *means), ("  best constant guess", *guesses, None, None)]
     title, note = (

@@ -6,7 +6,7 @@ from typing import Any
 from pytest_spatial.benchmarks.pathplan import data, drawing, strategies, tables
 from pytest_spatial.benchmarks.pathplan.grid import MAX_SIDE
 from pytest_spatial.benchmarks.pathplan.learning import metrics
-from pytest_spatial.benchmarks.pathplan.oracle import audit, oracle
+from pytest_spatial.benchmarks.pathplan.oracle import audit, first_error, oracle
 from pytest_spatial.benchmarks.pathplan.problems import generate
 from pytest_spatial.benchmarks.pathplan.replies import parse
 from pytest_spatial.benchmarks.pathplan.strategies import right_reply
@@ -47,7 +47,11 @@ pathplan = Benchmark(
     read=data.read,
     row=data.to_row,
     audit=audit,
-    metrics={"extraction": metrics.extraction, "learning": metrics.learning},
+    metrics={
+        "extraction": metrics.extraction,
+        "learning": metrics.learning,
+        "first_error": first_error,
+    },
     tables=tables.tables,
     draw=drawing.draw,
     right_reply=right_reply,
@@ -69,5 +73,12 @@ pathplan = Benchmark(
             for names, options in _PAPER_RUNS
         ],
     },
-    axis=Axis("size", 4, MAX_SIDE, settings={"form": "hard"}, unit="cells a side"),
+    axis=Axis(
+        "size",
+        4,
+        MAX_SIDE,
+        settings={"form": "hard"},
+        unit="cells a side",
+        steps=lambda size: 3 + 0.16 * size**2,
+    ),
 )

@@ -16,6 +16,7 @@ def draw(problem: Maze, answer: Route | Sequence[Cell] | None) -> Picture:
     solution = solve(problem)
     grid, route = solution.grid, as_route(answer or ())
     board, illegal = Board(grid.rows, grid.columns), first_illegal(grid, route.path)
+    illegal = 0 if route.path[:1] not in ((), (grid.start,)) else illegal
     blocks = (outline(*point) for point in board.points(grid.obstacles))
     shapes = [
         *lattice(grid.columns, grid.rows),
@@ -29,9 +30,9 @@ def draw(problem: Maze, answer: Route | Sequence[Cell] | None) -> Picture:
     walked = [cell for cell in route.path[:illegal] if grid.holds(cell)]
     marks = {cell: "o" for cell in walked if cell not in (grid.start, grid.goal)}
     key = ["# obstacle"] * bool(grid.obstacles) + ["o the walk"] * bool(marks)
-    if illegal and grid.holds(route.path[illegal]):
+    if illegal is not None and grid.holds(route.path[illegal]):
         marks[route.path[illegal]] = "X"
-        key.append("X illegal move")
+        key.append("X illegal move" if illegal else "X wrong start")
     text = f"{as_text(grid, marks)}\n({', '.join(['S start', 'G goal', *key])})"
     return Picture(text, shapes, "A cell is (row, column).", CELL_SCALE, _in_words(route))
 
@@ -40,4 +41,4 @@ def _in_words(route: Route) -> str:
     """`Route.illegal` counts only moves that the environment refused, and a plan has none."""
     wasted = {"refused move": route.illegal, "unreadable move": route.unreadable}
     notes = [count(n, name) for name, n in wasted.items() if n]
-    return ", with ".join(filter(None, [" → ".join(map(str, route.path)), " and ".join(notes)]))
+    return ", with ".join(filter(None, [", ".join(map(str, route.path)), " and ".join(notes)]))

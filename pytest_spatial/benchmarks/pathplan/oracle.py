@@ -1,15 +1,17 @@
 """The truth of a maze, derived from its description."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from pytest_spatial.benchmarks.pathplan.descriptions import demands_shortest, read_description
 from pytest_spatial.benchmarks.pathplan.grid import BadGrid, Grid, as_cells, cells_in, difference
 from pytest_spatial.benchmarks.pathplan.learning.episodes import Route
 from pytest_spatial.benchmarks.pathplan.problems import Maze
 from pytest_spatial.benchmarks.shared.grids import shortest_path
+from pytest_spatial.benchmarks.shared.missteps import first_misstep
 from pytest_spatial.core.benchmark import Score
 from pytest_spatial.core.cells import Cell
 from pytest_spatial.core.errors import Unreadable, Unsolvable
@@ -96,6 +98,17 @@ def oracle(problem: Maze, answer: Route | Sequence[Cell] | None) -> Score:
     if why and (route.illegal or route.unreadable):
         why += f" ({route.steps} steps: {route.illegal} illegal, {route.unreadable} unreadable)"
     return Score(float(not why), expected, why, metrics)
+
+
+def first_error(
+    problem: Maze, answer: Route | Sequence[Cell] | None, traits: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A walk keeps no place for its wasted steps, and under `perceive` the solver steps."""
+    route = as_route(answer or ())
+    if not route.path or route.illegal or route.unreadable or traits.get("perceives"):
+        return {}
+    grid, strict = solve(problem).grid, demands_shortest(problem.description)
+    return first_misstep(grid.passages(), (grid.start, grid.goal), grid.holds, route.path, strict)
 
 
 @auditor

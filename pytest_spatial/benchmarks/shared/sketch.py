@@ -37,21 +37,22 @@ class Board:
     def walk(
         self, path: Sequence[Cell], bad: int | None, name: Callable[[Cell], str]
     ) -> Iterator[Shape]:
-        """`bad` is the place in the path of the first cell that cannot be moved to."""
+        """`bad` is the place in the path of the first cell that cannot be there; 0 is the start."""
         if not path:
             return
-        rest = path[bad:] if bad else ()
+        rest = () if bad is None else path[bad:]
         if len(rest) > 1:
             yield Shape("arrow", self.points(rest), "faint", legend="the rest of the model's path")
         if len(path[:bad]) > 1:
             yield Shape("arrow", self.points(path[:bad]), "answer", legend="the model's path")
-        yield Shape("ring", self.points(path[:1]), "answer", legend=f"starts at {name(path[0])}")
+        start = f"starts at {name(path[0])}"
+        yield Shape("ring", self.points(path[:1]), "fault" if bad == 0 else "answer", legend=start)
         if bad:
             step = path[bad - 1 : bad + 1]
             words = f"step {bad}, from {name(step[0])} to {name(step[1])}"
             ends = self.points(step)
             yield Shape("cross" if ends[0] == ends[1] else "arrow", ends, "fault", legend=words)
-        else:
+        elif bad is None:
             yield Shape("dot", self.points(path[-1:]), "answer", legend=f"ends at {name(path[-1])}")
 
 

@@ -36,14 +36,21 @@ def explain_hunt(hunt: dict[str, Any]) -> str:
     if not case:
         return " ".join([*lines, "The model failed none."])
     lines.append(f"The smallest that the model fails ({show_settings(case['level'])}):")
+    picture = case.get("picture", {}).get("text", "")
     for name, value in hunt["row"].items():
+        if picture and name in ("tokens", "solution"):  # a maze is drawn in their place
+            continue
         texts = isinstance(value, list) and all(isinstance(part, str) for part in value)
         lines.append(
             f"  {name}: " + ("".join(f"\n    {s}" for s in value) if texts else str(value))
         )
+    lines += [f"  {line}".rstrip() for line in picture.splitlines()]
     for call in case["transcript"][-1:]:
         lines += ["Reply:", textwrap.indent(call["reply"], "  | ", lambda line: True)]
-    lines += [f"Right answer: {case['expected']}", f"Outcome: {case['outcome']}: {case['why']}"]
+    lines += [
+        f"Right answer: {_in_a_line(case['expected'])}",
+        f"Outcome: {case['outcome']}: {case['why']}",
+    ]
     if "file" in hunt:
         lines.append(f"Saved for --spatial-data in {hunt['file']}")
     return printable("\n".join(lines))
@@ -63,7 +70,7 @@ def as_text(value: Any) -> str:
         return ("\n" if any(" " in item for item in value) or _is_grid(value) else ", ").join(value)
     if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         return "\n".join(map(_in_a_line, value))
-    return json.dumps(value, ensure_ascii=False)
+    return _in_a_line(value)
 
 
 def _in_a_line(value: Any) -> str:
@@ -76,6 +83,8 @@ def _in_a_line(value: Any) -> str:
         return ", ".join(f"{name}: {text}" for name, text in inner.items())
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         return " ".join(f"({_in_a_line(item)})" for item in value)
+    if isinstance(value, list) and value and all(map(_is_cell, value)):
+        return ", ".join(f"({row}, {column})" for row, column in value)
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
@@ -92,6 +101,10 @@ def clip(text: str, limit: int) -> str:
         return text
     half = limit // 2
     return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
+
+
+def _is_cell(value: Any) -> bool:
+    return isinstance(value, list) and [*map(type, value)] == [int, int]
 
 
 def _is_grid(rows: Sequence[str]) -> bool:

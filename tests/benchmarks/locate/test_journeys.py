@@ -10,6 +10,7 @@ import pytest
 
 from pytest_spatial import evaluate, locate, reward, tasks
 from pytest_spatial.benchmarks.locate import prompts
+from pytest_spatial.benchmarks.locate.fitting import fitted
 from pytest_spatial.benchmarks.locate.oracle import truth
 from pytest_spatial.benchmarks.locate.reckoning import Journey, Leg
 from pytest_spatial.benchmarks.locate.strategies import estimate
@@ -76,9 +77,17 @@ def test_no_guess_from_one_sighting_or_some_legs_gets_far_and_prompts_differ():
     journeys = generated(locate, 100, **HARD)
     found = scores(journeys)
     assert found.pop("`geometric`") == 1
+    assert found.pop("`shortcut`") == pytest.approx(locate.axis.chance, abs=0.07)
+    assert {len(journey.legs) for journey in journeys} == {locate.axis.steps(20)}
     assert max(found.values()) <= 0.15
     assert len(set(map(prompts.predict, journeys))) == 100
     assert digest([journeys[:5], prompts.predict(journeys[0])]) == "8128767f16773df3"
+
+
+def test_the_shortcut_needs_the_length_of_no_blind_leg():
+    for journey in generated(locate, 5, **HARD):
+        legs = (*(replace(leg, length=1) for leg in journey.legs[:20]), *journey.legs[20:])
+        assert fitted(replace(journey, legs=legs, place=None)) == fitted(journey)
 
 
 def test_the_last_sighting_gives_the_standard_form_away():

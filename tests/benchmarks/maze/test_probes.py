@@ -212,7 +212,7 @@ def test_a_changed_mind_is_inconsistent():
     case = run_case(maze_sequential, "base", answering([a, b, c, not a]), problem=FOUR)
     assert (case["outcome"], case["score"]) == ("partial", 0.75)
     assert [case["metrics"][name] for name in ("q0", "q3", "consistent")] == [True, False, False]
-    assert case["why"] == "q3 is {} ({} steps against {})".format(a, *measured(FOUR)["q3"])
+    assert case["why"] == "Question 4 is {} ({} steps against {})".format(a, *measured(FOUR)["q3"])
     assert set("ABC") < set(case["picture"]["text"])
     twice_wrong = run_case(maze_sequential, "base", answering([not a, b, c, not a]), problem=FOUR)
     assert twice_wrong["metrics"]["consistent"] is True

@@ -223,7 +223,7 @@ def test_a_miss_is_drawn():
     assert picture["text"].splitlines()[:-1] == ["S # G .", "o X . .", ". . . ."]
     lines = {s["tone"]: s["points"] for s in picture["shapes"]}
     assert lines["fault"] == [[0.5, 1.5], [1.5, 1.5]]
-    assert picture["answer"] == "(0, 0) → (1, 0) → (1, 1) → (1, 2)"
+    assert picture["answer"] == "(0, 0), (1, 0), (1, 1), (1, 2)"
     assert len(lines["truth"]) == 7
 
 

@@ -98,7 +98,9 @@ def main(name, size, form="hard", count=PROBLEMS):
         scores[title] = fmean((lead > 0) == truth if lead else 0.5 for lead, truth in pairs)
     scores["The third answer is the first"] = fmean(map(bool.__eq__, truths[::3], truths[2::3]))
     if shortcut := benchmark.strategies.get("shortcut"):
-        scores["`shortcut`"] = fmean(benchmark.oracle(p, shortcut(p, None)).value for p in found)
+        shares = [benchmark.oracle(p, shortcut(p, None)).metrics["share_right"] for p in found]
+        scores["`shortcut`"] = fmean(shares)
+        scores["`shortcut`, all or nothing"] = fmean(share == 1 for share in shares)
     everything = [lead | view for lead, view in zip(leads, views, strict=True)]
     for title, score in held_out(everything, truths).items():
         scores[f"Held-out on all of these and the walls beside the cells: {title}"] = score

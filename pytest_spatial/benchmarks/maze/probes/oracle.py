@@ -36,14 +36,16 @@ def oracle(problem: Probe, answer: Verdicts | None) -> Score:
     expected = {name: one < other for name, (one, other) in steps.items()}
     right = {name: given.get(name) == truth for name, truth in expected.items()}
     why = "; ".join(
-        f"{name} has no answer"
+        f"Question {number} has no answer"
         if given.get(name) is None
-        else f"{name} is {expected[name]} ({one} steps against {other})"
-        for name, (one, other) in steps.items()
+        else f"Question {number} is {expected[name]} ({one} steps against {other})"
+        for number, (name, (one, other)) in enumerate(steps.items(), 1)
         if not right[name]
     )
+    share = sum(right.values()) / len(right)
     metrics: dict[str, float | None] = {
         **right,
+        "share_right": share,
         "unanswered": sum(given.get(name) is None for name in steps),
     }
     first, *_, last = steps
@@ -52,7 +54,7 @@ def oracle(problem: Probe, answer: Verdicts | None) -> Score:
         metrics["consistent"] = None if None in pair else pair[0] == pair[1]
     else:
         metrics["delta"] = right[last] - (right["q0"] + right["q1"]) / 2
-    return Score(sum(right.values()) / len(right), expected, why, metrics)
+    return Score(float(share == 1) if problem.hard else share, expected, why, metrics)
 
 
 @auditor

@@ -3,7 +3,7 @@
 import itertools
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pytest_spatial.benchmarks.maze.oracle import survey
@@ -34,6 +34,8 @@ _TREES = 10_000  # the rarest answers, all true at size 5, take under 100 on ave
 class Probe:
     maze: Maze
     questions: tuple[Question, ...]
+    # Scored all or nothing. It is no part of the problem's identity, which recordings go by.
+    hard: bool = field(default=False, repr=False)
 
 
 def generate_sequential(
@@ -45,7 +47,7 @@ def generate_sequential(
 ) -> Probe:
     if form == "hard":
         require_defaults(percolation=percolation == 0.2, questions=questions == "balanced")
-        return Probe(*twins.twinned(rng, size, twins.sequential))
+        return Probe(*twins.twinned(rng, size, twins.sequential), hard=True)
     maze = generate(rng, size, percolation)
     return Probe(maze, sequential_questions(rng, maze, questions))
 
@@ -110,7 +112,7 @@ def generate_compositional(
     """The questions are fixed, so the answers are drawn first and the maze is made to fit."""
     if form == "hard":
         require_defaults(percolation=percolation == 0.2, questions=questions == "balanced")
-        return Probe(*twins.twinned(rng, size, twins.compositional))
+        return Probe(*twins.twinned(rng, size, twins.compositional), hard=True)
     asked = corner_questions(size)
     if questions == "paper":
         return Probe(generate(rng, size, percolation), asked)
