@@ -84,7 +84,7 @@ def test_a_baseline_scored_by_other_rules_is_no_change_in_the_model(tmp_path, mo
         ("old", stepgame, right_answer),
     ):
         evaluate(benchmark, model, **options, json=name)
-        (tmp_path / name).write_text((tmp_path / name).read_text().replace('"scoring": 2,', ""))
+        (tmp_path / name).write_text((tmp_path / name).read_text().replace('"scoring": 3,', ""))
         assert "scoring" not in load(name).run
 
     rescored = evaluate(stepgame, wrong_answer, **options, baseline="lax")

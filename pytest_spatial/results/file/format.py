@@ -28,7 +28,7 @@ from pytest_spatial.results.stats.slips import slip_tables
 from pytest_spatial.results.stats.summary import summarise
 
 FORMAT = 1
-SCORING = 2  # raise it whenever a reply may score otherwise; a file without one is at 1
+SCORING = 3  # raise it whenever a reply may score otherwise; a file without one is at 1
 Results = dict[str, Any]
 Part = Any  # a paragraph, or a picture: {"image": its digest, "png": its file in base64}
 Tables = Callable[[Sequence[Record]], Iterable[Table]]
