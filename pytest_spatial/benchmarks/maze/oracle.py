@@ -77,6 +77,7 @@ def oracle(problem: Maze, answer: Sequence[Sequence[int]] | None) -> Score:
     if excess and not fault:
         why = f"the path takes {count(len(path) - 1, 'step')}, and the shortest {len(best) - 1}"
     metrics = {
+        "steps": len(best) - 1,
         "valid": not fault,
         "exact_match": path == best,
         "edit_distance": None if not path else edit_distance(problem, path) if why else 0,
