@@ -14,14 +14,16 @@ _CELL = r"[(\[] ?[-+\u2212]?\d+, ?[-+\u2212]?\d+ ?[)\]]"
 _ORDER = re.compile(
     rf"\bmove[*_ ]*:\W*((?:\d+\W*)?{_WORD}.*(?:\n\W*{_WORD}[^\w\n]*$)*)", re.I | re.M
 )
+_DOORS = re.compile(rf"\bdoors?[*_ ]*:[*_ ]*{_WORD}(?:(?:, |,? and ){_WORD})*", re.I)
 _MARK = re.compile(r"""\banswer[*_"' ]*(?::|>|is\b|$)|\\boxed""", re.I | re.M)
 
 
 def read_route(building: Building, reply: Reply) -> Route:
-    """The landmarks and coordinates that a route names on its way are passed over."""
+    """Landmarks and coordinates on the way are passed over, and a list of doors is no route."""
     names = "|".join(map(re.escape, building.landmarks))
     place = rf"(?:\b(?:to|at|into) )?(?:\b(?:the )?(?:{names})\b|{_CELL})"
     text = _spelt_out(re.sub(rf"\({place}\)|{place}", "", reply.text, flags=re.I))
+    text = _DOORS.sub("", text)
     # Far from any coordinates that a model would choose, so that those are never read as cells.
     origin, goal = ((row + 100_000, column) for row, column in (building.origin, building.goal))
     cells = read_path(replace(reply, text=text), ends=(origin, goal))
