@@ -278,7 +278,7 @@ def read(path: Path) -> Iterator[Item[Die]]:
             raise row.error(f"moves must list 1 to {MAX_ROLLS:,} of {', '.join(CIRCLES)}")
         if len(asked) != 1 or asked[0] not in SIDES:
             raise row.error(f"asked must be one of {', '.join(SIDES)}")
-        label = None if row.get("label") is None else ",".join(_words(row.get("label")))
+        label = None if row.get("label") is None else ",".join(_words(row.get("label"))) or None
         yield Item(Die(faces, moves, asked[0]), label, {"rolls": len(moves)}, row.where, row.fields)
 
 

@@ -347,7 +347,7 @@ def read(path: Path) -> Iterator[Item[Scene]]:
             level = {"hops": max(0, len(_shortest(*understand(problem))) - 1)}
         except ValueError:  # the audit says why
             level = {}
-        label = _plain(str(row.get("label", "query_label") or "")).strip().upper()
+        label = _plain(str(row.get("label", "query_label") or "")).strip(" .").upper()
         yield Item(problem, label or None, level, row.where, row.fields)
 
 

@@ -30,7 +30,7 @@ from pytest_spatial.engine.case.preview import first_prompt, problem_of, right_r
 from pytest_spatial.engine.selection.catalogue import find_benchmark
 from pytest_spatial.engine.selection.checks import check_cases
 
-CPU_SECONDS, WAIT_SECONDS = 2, 30  # for one problem at an end of an axis
+CPU_SECONDS, WAIT_SECONDS = 3, 30  # for one problem at an end of an axis
 _OFF_BALANCE, _ABOVE_CHANCE = 0.05, 0.1  # by which a whole 95% interval must miss chance to fail
 # The work is bounded by counts and sizes, since a bound in time would vary the verdict.
 _REPLIES, _MOST, _FEWEST, _SLOW, _CHARACTERS = 80, 200, 50, 2, 500_000
