@@ -113,10 +113,11 @@ def states(faces: Faces, moves: Sequence[str]) -> list[Faces]:
 def oracle(problem: Die, answer: str | None) -> Score:
     end = states(problem.faces, problem.moves)[-1]
     right = end[SIDES.index(problem.asked)]
+    size = {"steps": len(problem.moves)}
     if answer == right or answer not in end:
-        return Score(float(answer == right), right)
+        return Score(float(answer == right), right, metrics=size)
     why = f"the {problem.asked} face is {right}; {answer} is the {SIDES[end.index(answer)]} face"
-    return Score(0, right, why)
+    return Score(0, right, why, size)
 
 
 def _told(faces: Faces) -> str:

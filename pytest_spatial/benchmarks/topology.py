@@ -272,10 +272,12 @@ def _along(links: Links, path: Sequence[str]) -> list[str]:
 
 def first_error(problem: Scene, answer: str | None, transcript: Sequence[Any]) -> dict[str, Any]:
     """The first line that rules out a relation which the facts allow."""
-    if not transcript or (score := oracle(problem, answer)).value:
+    if not transcript:
         return {}
     (links, source, target), text = understand(problem), _plain(transcript[-1].reply.said)
     lines = re.findall(rf"(?m)^\W*(?:(?:Step )?\d+\W+)?{_NAME} to {_NAME}:(.*)", text)
+    if (score := oracle(problem, answer)).value:
+        return {"steps": len(lines)} if lines else {}
     walked = cache(lambda start: walk(links, start))
 
     def slip(step: int, kind: str, why: str) -> dict[str, Any]:
