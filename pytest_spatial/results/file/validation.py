@@ -176,6 +176,8 @@ class _Table(_Open):
     columns: list[Any]
     rows: list[list[Any]]
     note: str
+    model: NotRequired[str]
+    slips: NotRequired[str]
 
 
 class _Paired(_Open):
@@ -208,20 +210,95 @@ class _Gate(_Open):
     gained: list[str]
 
 
+def _on_an_axis(row: list[float]) -> list[float]:
+    if not 0 < row[0] <= _LARGEST:
+        raise ValueError("it must start with a size")
+    return row
+
+
+def _rising(horizon: dict[str, Any]) -> dict[str, Any]:
+    if horizon["low"] > horizon["high"]:
+        raise ValueError("low is above high")
+    return horizon
+
+
+_LARGEST = 10**18
+Amount = Annotated[float, Field(ge=0, le=_LARGEST)]
+Size = Annotated[int, Field(ge=1, le=_LARGEST)]
+Span = Annotated[list[Amount], Field(min_length=2, max_length=2)]
+AtSize = Annotated[Span, AfterValidator(_on_an_axis)]
+Band = Annotated[list[Amount], Field(min_length=4, max_length=4), AfterValidator(_on_an_axis)]
+Bound = Literal["above", "below"] | None
+
+
+class _Point(_Open):
+    size: Size
+    n: Size
+    accuracy: Share
+
+
 class _Horizon(_Named):
     level: str
     settings: Settings
-    low: Annotated[int, Field(ge=1)]
-    high: Annotated[int, Field(ge=1)]
-    chance: Share
-    horizon: float
-    interval: Range
-    bound: Literal["above", "below"] | None
+    low: Size
+    high: Size
+    chance: Annotated[float, Field(ge=0, lt=1)]
+    unit: NotRequired[str]
+    steps_at: NotRequired[list[AtSize]]
+    other_axis: NotRequired[bool]
+    horizon: Annotated[float, Field(ge=1, le=_LARGEST)]
+    interval: Span
+    bound: Bound
+    open: NotRequired[Annotated[list[bool], Field(min_length=2, max_length=2)]]
+    partial: NotRequired[bool]
+    ceiling: NotRequired[Share]
+    horizon80: NotRequired[Amount | None]
+    steps: NotRequired[Amount]
+    shortcut: NotRequired[list[AtSize]]
+    shortcut_horizon: NotRequired[Amount | None]
     cases: Count
     tokens: Count
+    prompt_tokens: NotRequired[Count]
+    dollars: NotRequired[Amount | None]
     caveats: list[str]
-    points: list[dict[Literal["size", "n", "accuracy"], int | float]]
-    curve: list[list[float]]
+    points: list[_Point]
+    curve: list[Band]
+
+
+class _Index(_Open):
+    model: str
+    steps: Amount
+    interval: Span
+    bound: Bound
+    benchmarks: list[str]
+    partial: NotRequired[bool]
+
+
+class _Ratio(_Open):
+    before_model: str
+    after_model: str
+
+
+class _IndexRatio(_Ratio):
+    benchmarks: list[str]
+    ratio: Amount
+    interval: Span
+
+
+class _HorizonRatio(_Ratio):
+    benchmark: str
+    strategy: str
+    options: Settings
+    settings: Settings
+    level: NotRequired[str]
+    ratio: Amount | None
+    interval: Span | None
+
+
+def _whole_ratio(row: dict[str, Any]) -> dict[str, Any]:
+    if (row["ratio"] is None) != (row["interval"] is None):
+        raise ValueError("a ratio and its interval go together")
+    return row
 
 
 class _Hunt(_Open):
@@ -241,7 +318,10 @@ class _File(_Open):
     comparisons: NotRequired[list[_Models]]
     strategy_comparisons: NotRequired[list[_OfModel]]
     tables: NotRequired[list[_Table]]
-    horizons: NotRequired[list[_Horizon]]
+    horizons: NotRequired[list[Annotated[_Horizon, AfterValidator(_rising)]]]
+    horizon_ratios: NotRequired[list[Annotated[_HorizonRatio, AfterValidator(_whole_ratio)]]]
+    index: NotRequired[list[_Index]]
+    index_ratios: NotRequired[list[_IndexRatio]]
     hunts: NotRequired[list[_Hunt]]
     gate: NotRequired[_Gate]
     cases: list[Annotated[_Case, AfterValidator(_agreeing)]]

@@ -78,19 +78,26 @@ def fit_horizons(
     searches: Sequence[Search], cases: Sequence[Record], models: Sequence[str] = ()
 ) -> dict[str, Any]:
     """The fields `horizons`, `horizon_ratios`, `index` and `index_ratios`, in `models`' order."""
+    fitted = [found for search in searches if (found := _fit(search, _cases_of(search, cases)))]
+    return compared(fitted, models)
+
+
+def compared(fitted: Sequence[tuple[Horizon, "Fit"]], models: Sequence[str]) -> dict[str, Any]:
+    """The same fields, for horizons that are already fitted."""
     from pytest_spatial.results.stats.index import indexes
 
-    order = [*models, *sorted(search["model"] for search in searches)]
-    searches = sorted(searches, key=lambda search: (label(search), order.index(search["model"])))
-    fitted = [found for search in searches if (found := _fit(search, _cases_of(search, cases)))]
+    order = [*models, *sorted(entry["model"] for entry, _ in fitted)]
+    fitted = sorted(fitted, key=lambda found: (label(found[0]), order.index(found[0]["model"])))
     ratios = []
     for (a, first), (b, second) in itertools.combinations(fitted, 2):
-        if label(a) == label(b):
+        if (label(a), a["level"]) == (label(b), b["level"]):
             row = ratio_row(a, b, first.draws(0), second.draws(1))
             ratios.append(
                 row | {"ratio": None, "interval": None} if a["bound"] or b["bound"] else row
             )
-    in_order = sorted(fitted, key=lambda found: order.index(found[0]["model"]))
+    # An older file does not say how many steps a size has, so it gets no index.
+    in_steps = [found for found in fitted if "steps" in found[0]]
+    in_order = sorted(in_steps, key=lambda found: order.index(found[0]["model"]))
     entries = [entry for entry, _ in fitted]
     return {"horizons": entries, "horizon_ratios": ratios, **indexes(in_order)}
 
@@ -103,6 +110,7 @@ def ratio_row(before: Horizon, after: Horizon, old: Any, new: Any) -> dict[str, 
     low, high = numpy.quantile(new / old, (0.025, 0.975)).tolist()
     return {
         **{name: after[name] for name in ("benchmark", "strategy", "options", "settings")},
+        "level": after["level"],
         "before_model": before["model"],
         "after_model": after["model"],
         "ratio": round(ratio, 3),

@@ -17,7 +17,7 @@ def horizon_lines(results: Mapping[str, Any]) -> Iterator[str]:
         whose = "with no model" if model == NO_MODEL else f"of {model}"
         yield one_line(f"Horizons {whose}, with 95% intervals:")
         for entry in (entry for entry in entries if entry["model"] == model):
-            yield one_line(f"  {name(entry, entries)}: {describe(entry)}{_spent(entry)}")
+            yield one_line(f"  {name(entry, entries)}: {describe(entry)}{spent(entry)}")
             yield from (f"    {line}" for caveat in entry["caveats"] for line in wrap(caveat, 96))
         for row in (row for row in results.get("index", []) if row["model"] == model):
             yield f"  index: {describe_index(row)}"
@@ -68,7 +68,7 @@ def name(search: Horizon | Row, among: Sequence[Horizon]) -> str:
     return " ".join([benchmark, strategy, *own])
 
 
-def _spent(entry: Horizon) -> str:
+def spent(entry: Horizon) -> str:
     tokens = f", {entry['tokens']:,} tokens a case there" if entry["tokens"] else ""
     if tokens and (prompt := entry.get("prompt_tokens")):
         tokens += f" ({prompt:,} prompt)"
