@@ -97,8 +97,8 @@ def compared(fitted: Sequence[tuple[Horizon, "Fit"]], models: Sequence[str]) -> 
             )
     # An older file does not say how many steps a size has, so it gets no index.
     in_steps = [found for found in fitted if "steps" in found[0]]
-    in_order = sorted(in_steps, key=lambda found: order.index(found[0]["model"]))
     entries = [entry for entry, _ in fitted]
+    in_order = sorted(entries, key=lambda entry: order.index(entry["model"]))
     return {"horizons": entries, "horizon_ratios": ratios, **indexes(in_order)}
 
 
@@ -246,11 +246,16 @@ def _limits(entry: Horizon, cases: Sequence[Record], overflow: int | None) -> It
         )
     missed = [case for case in cases if case["score"] is not None and case["score"] < 1]
     misses = count(len(missed), "miss", "misses")
-    ends = [{call.get("finish_reason") for call in case.get("transcript", ())} for case in missed]
-    if cut := sum("length" in reasons for reasons in ends):
+    cuts = [
+        [call for call in case.get("transcript", ()) if call.get("finish_reason") == "length"]
+        for case in missed
+    ]
+    if cut := sum(map(bool, cuts)):
+        limit = max(call.get("max_tokens", 0) for calls in cuts for call in calls)
+        advice = f"It was {limit:,} tokens." if limit else "Raise max_tokens to find out."
         yield (
             f"{cut:,} of {misses} had a reply cut off, so the token limit may have set this "
-            "horizon. Raise max_tokens to find out."
+            f"horizon. {advice}"
         )
     if refused := sum(case["outcome"] == "refused" for case in missed):
         yield f"{refused:,} of {misses} were refusals."

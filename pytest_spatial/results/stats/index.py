@@ -1,6 +1,11 @@
-"""The index: one number for a model, the geometric mean of its horizons in steps."""
+"""The index: one number for a model, the geometric mean of its horizons in steps.
+
+Its interval joins theirs as Zou and Donner's MOVER (2008) does, each side by the root of the sum of
+squares. Adding the posteriors would let their long upper tails pull it off the estimate.
+"""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -8,64 +13,70 @@ from typing import TYPE_CHECKING, Any
 import numpy
 
 from pytest_spatial.core.case import NO_MODEL
-from pytest_spatial.results.stats.curve import Array, Fit
 
 if TYPE_CHECKING:
     from pytest_spatial.results.stats.horizons import Horizon, Search
 
-Fitted = tuple["Horizon", Fit]
+Mean = tuple[float, float, float]  # of log steps, and how far its interval reaches down and up
 
 
-def steps(entry: "Search", sizes: Any) -> Array:
+def steps(entry: "Search", size: float) -> float:
     """Between the sizes at which the file gives them, steps grow as a power of the size."""
-    known = numpy.log(entry.get("steps_at") or [[entry[end]] * 2 for end in ("low", "high")])
-    return numpy.asarray(numpy.exp(numpy.interp(numpy.log(sizes), *known.T)))
+    if not (known := entry.get("steps_at")):
+        return size
+    return math.exp(numpy.interp(math.log(size), *numpy.log(known).T))
 
 
-def indexes(fitted: Sequence[Fitted]) -> dict[str, Any]:
+def indexes(entries: Sequence["Horizon"]) -> dict[str, Any]:
     """The fields `index` and `index_ratios`."""
-    models: dict[str, list[Fitted]] = {}
-    for entry, fit in fitted:
+    models: dict[str, list[Horizon]] = {}
+    for entry in entries:
         if entry["model"] != NO_MODEL and not entry.get("other_axis"):
-            models.setdefault(entry["model"], []).append((entry, fit))
+            models.setdefault(entry["model"], []).append(entry)
     index, ratios = [], []
     for model, own in models.items():
         if len(names := _names(own)) > 1:
-            middle, draws = _mean(own, names, 0)
-            bounds = {entry["bound"] for entry, _ in own} - {None}
+            middle, interval = _shown(_mean(own, names), 1)
+            bounds = {entry["bound"] for entry in own} - {None}
             index.append(
-                {"model": model, "steps": round(middle, 1), "interval": _interval(middle, draws, 1)}
-                | {"bound": bounds.pop() if len(bounds) == 1 else None, "benchmarks": names}
-                | {"partial": any(entry["partial"] for entry, _ in own)}
+                {"model": model, "steps": middle, "interval": interval, "benchmarks": names}
+                | {"bound": bounds.pop() if len(bounds) == 1 else None}
+                | {"partial": any(entry.get("partial") for entry in own)}
             )
     for (before, old), (after, new) in itertools.combinations(models.items(), 2):
         if len(names := [name for name in _names(old) if name in _names(new)]) > 1:
-            (a, first), (b, second) = _mean(old, names, 0), _mean(new, names, len(old))
+            a, b = _mean(old, names), _mean(new, names)
+            ratio, interval = _shown(
+                (b[0] - a[0], math.hypot(b[1], a[2]), math.hypot(b[2], a[1])), 3
+            )
             ratios.append(
                 {"before_model": before, "after_model": after, "benchmarks": names}
-                | {"ratio": round(b / a, 3), "interval": _interval(b / a, second / first, 3)}
+                | {"ratio": ratio, "interval": interval}
             )
     return {"index": index, "index_ratios": ratios}
 
 
-def _names(fitted: Sequence[Fitted]) -> list[str]:
-    return sorted({entry["benchmark"] for entry, _ in fitted})
+def _names(entries: Sequence["Horizon"]) -> list[str]:
+    return sorted({entry["benchmark"] for entry in entries})
 
 
-def _mean(fitted: Sequence[Fitted], names: Sequence[str], first: int) -> tuple[float, Array]:
-    """The estimate and its draws. A benchmark counts once, however many searches it has."""
-    shares = Counter(entry["benchmark"] for entry, _ in fitted)
-    logs = []
-    for number, (entry, fit) in enumerate(fitted, first):
-        if entry["benchmark"] in names:
-            sizes = numpy.append(entry["horizon"], fit.draws(number))
-            # What a shallow guess solves too says nothing of the model.
-            sizes = numpy.where(sizes > (entry["shortcut_horizon"] or 0), sizes, entry["low"])
-            logs.append(numpy.log(steps(entry, sizes)) / shares[entry["benchmark"]])
-    mean = numpy.exp(numpy.sum(logs, axis=0) / len(names))
-    return float(mean[0]), mean[1:]
+def _mean(entries: Sequence["Horizon"], names: Sequence[str]) -> Mean:
+    """A benchmark counts once, however many searches it has."""
+    searches, parts = Counter(entry["benchmark"] for entry in entries), []
+    for entry in (entry for entry in entries if entry["benchmark"] in names):
+        # What a shallow guess solves too says nothing of the model.
+        guessed, weight = (
+            entry.get("shortcut_horizon") or 0,
+            1 / len(names) / searches[entry["benchmark"]],
+        )
+        sizes = (s if s > guessed else entry["low"] for s in (entry["horizon"], *entry["interval"]))
+        middle, low, high = (weight * math.log(steps(entry, size)) for size in sizes)
+        parts.append((middle, middle - low, high - middle))
+    middles, downs, ups = zip(*parts, strict=True)
+    return sum(middles), math.hypot(*downs), math.hypot(*ups)
 
 
-def _interval(middle: float, draws: Array, digits: int) -> list[float]:
-    low, high = numpy.quantile(draws, (0.025, 0.975)).tolist()
-    return [round(min(low, middle), digits), round(max(high, middle), digits)]
+def _shown(mean: Mean, digits: int) -> tuple[float, list[float]]:
+    middle, down, up = mean
+    at, low, high = (round(math.exp(log), digits) for log in (middle, middle - down, middle + up))
+    return at, [low, high]
