@@ -1,6 +1,8 @@
 """Score replies that were got elsewhere."""
 
 import argparse
+import contextlib
+import re
 from collections import Counter
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +15,7 @@ from pytest_spatial.core.items import Item
 from pytest_spatial.core.llm import Call, Reply, Request
 from pytest_spatial.core.selection import Selection, require_known
 from pytest_spatial.core.system.files import check_outputs
-from pytest_spatial.core.text import count
+from pytest_spatial.core.text import count, shorten
 from pytest_spatial.data.problems import choose, read_items
 from pytest_spatial.data.rows import field
 from pytest_spatial.engine.case.lifecycle import CaseRun, Given, run_case
@@ -76,10 +78,21 @@ def _reply(item: Item[Any]) -> Reply:
         raise BadInput(f"{item.where}: the field 'response' is missing")
     if isinstance(text, dict | list):
         raise BadInput(f"{item.where}: the response must be the reply's text")
-    tokens = (field(item.row, name) for name in ("prompt_tokens", "completion_tokens"))
-    prompt, completion = (n if isinstance(n, int) else 0 for n in tokens)
+    prompt, completion = (_tokens(item, name) for name in ("prompt_tokens", "completion_tokens"))
     reason = str(field(item.row, "finish_reason") or "stop").strip()
     return Reply("" if text is None else str(text), reason, prompt, completion)
+
+
+def _tokens(item: Item[Any], name: str) -> int:
+    """A table with gaps makes its numbers floats, and a spreadsheet groups their digits."""
+    text = str(field(item.row, name)).strip()
+    if text.lower() in ("", "none", "null", "nan", "na", "n/a", "<na>"):
+        return 0
+    with contextlib.suppress(ValueError):
+        number = float(re.sub(r"(?<=\d)[,\s'](?=\d{3}(?!\d))", "", text))
+        if number >= 0 and number.is_integer():
+            return int(number)
+    raise BadInput(f"{item.where}: {name} must be a whole number, not {shorten(text, 40)!r}")
 
 
 def _score(

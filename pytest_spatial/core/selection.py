@@ -18,7 +18,7 @@ from pytest_spatial.core.text import show_settings
 from pytest_spatial.core.values import digest
 
 MAX_CASES = 2_000_000
-MAX_RANGE = 10_000
+MAX_RANGE, MAX_VALUES = 10_000, 100_000
 _RANGE = re.compile(r"(-?\d{1,18}) ?\.\. ?(-?\d{1,18})")
 Settings = Mapping[str, Any]
 
@@ -34,6 +34,7 @@ class Selection:
     items: int | None = None
     trials: int | None = None
     seed: str = "0"
+    samples: int = 1  # each counts as a case against the limit
 
 
 def parse_settings(entries: Iterable[str | tuple[str, list[Any]]]) -> dict[str, list[Any]]:
@@ -154,10 +155,11 @@ def cases(
             for model in (models if uses_model(benchmark.strategies[strategy]) else [NO_MODEL])
             for options in _options(benchmark, strategy, grid, selection)
         ]
+        chosen = levels(benchmark, grid, selection) if items is None else []
+        problems = len(chosen) * grid.trials * grid.items if items is None else len(items)
+        if (len(found) + len(rows) * problems) * selection.samples > MAX_CASES:
+            raise BadInput(f"{benchmark.name}: a run holds at most {MAX_CASES:,} cases and samples")
         if items is None:
-            chosen = levels(benchmark, grid, selection)
-            if len(rows) * len(chosen) * grid.trials * grid.items > MAX_CASES:
-                raise BadInput(f"{benchmark.name}: a run holds at most {MAX_CASES:,} cases")
             places: list[tuple[Settings, int, int, Item[Any] | None, int]] = [
                 (level, trial, index, None, 0)
                 for level in chosen
@@ -211,16 +213,23 @@ def _values(
         if name in selection.settings:
             known = benchmark.levels.get(name, [None])
             try:
+                spelt = (_spelt_out(name, given, known) for given in selection.settings[name])
                 values[name] = [
                     parse_value(name, v, parameters.get(name), known[0])
                     if isinstance(v, str)
                     else v
-                    for given in selection.settings[name]
-                    for v in _spelt_out(name, given, known)
+                    for v in at_most(name, itertools.chain.from_iterable(spelt))
                 ]
             except BadInput as error:
                 raise BadInput(f"{benchmark.name}: {error}") from None
     return values
+
+
+def at_most(name: str, values: Iterable[Any]) -> list[Any]:
+    """Refuses a huge range or an endless iterator before it fills the memory."""
+    if len(listed := list(itertools.islice(values, MAX_VALUES + 1))) > MAX_VALUES:
+        raise BadInput(f"{name} takes at most {MAX_VALUES:,} values")
+    return listed
 
 
 def _spelt_out(name: str, value: Any, known: Sequence[Any]) -> Iterable[Any]:

@@ -24,6 +24,7 @@ from pytest_spatial.engine.selection.catalogue import find_benchmark
 from pytest_spatial.engine.selection.choosing import Chooser
 from pytest_spatial.engine.settings.checked import read_settings
 from pytest_spatial.engine.settings.keywords import as_options
+from pytest_spatial.models.cassettes.functions import Function, watching
 from pytest_spatial.results.file.format import assemble
 
 Named = Benchmark[Any, Any] | str
@@ -33,7 +34,7 @@ INTERRUPTED = 2  # as pytest's
 
 def evaluate(
     benchmarks: Named | Sequence[Named],
-    model: Model | Sequence[Model] | None = None,
+    model: Model | Sequence[Model] | Mapping[str, Callable[..., Any]] | None = None,
     **options: Any,
 ) -> Evaluation:
     """Runs benchmarks as pytest would. Each `--spatial-*` option is a keyword.
@@ -42,14 +43,18 @@ def evaluate(
     are not `complete`, and the same call resumes. docs/python.md has examples.
     """
     given, functions = as_options({"model": model, **options})
-    return run_options(benchmarks, given, functions)
+    with contextlib.ExitStack() as stack:
+        for name, function in functions.items():
+            if given.keys() & {"record", "batch"} and not function.is_named:
+                stack.enter_context(watching(name, function))
+        return run_options(benchmarks, given, functions)
 
 
 @same_file_limit()
 def run_options(
     benchmarks: Named | Sequence[Named],
     given: Mapping[str, Any],
-    functions: Mapping[str, Callable[..., Any]],
+    functions: Mapping[str, Function],
     keep: Callable[[Case], bool] = bool,
 ) -> Evaluation:
     """`keep` selects cases, as pytest's -k would."""

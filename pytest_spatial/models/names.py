@@ -8,6 +8,7 @@ from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.system.loading import load_object
 from pytest_spatial.core.system.secret import Secret
 from pytest_spatial.models.adapter import Adapter, private
+from pytest_spatial.models.cassettes.functions import Function
 from pytest_spatial.models.providers.anthropic import Messages
 from pytest_spatial.models.providers.clouds import Bedrock, vertex
 from pytest_spatial.models.providers.google import GenerateContent
@@ -55,7 +56,7 @@ def adapter_for(
     params: Mapping[str, Any],
     base_url: str | None,
     timeout: float,
-    function: Callable[..., Any] | None = None,
+    function: Function | None = None,
     *,
     api: str | None = None,
     stream: bool | None = None,
@@ -64,6 +65,6 @@ def adapter_for(
     provider, _, model = name.partition("/")
     params, address = {**params, **private(params)}, Secret(base_url) if base_url else None
     if provider == "python":  # loaded now, so that a wrong name is found before any call
-        function = function or load_object(model, callable, "a callable")
-        return PythonCallable(provider, model, params, function=function)
+        function = function or Function(load_object(model, callable, "a callable"))
+        return PythonCallable(provider, model, params, timeout=timeout, function=function)
     return _ADAPTERS[provider](provider, model, params, address, timeout, api, stream, key_env)

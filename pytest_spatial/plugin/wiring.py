@@ -1,5 +1,7 @@
 """Opens the session, and registers the small objects that hold pytest's hooks."""
 
+import json
+import os
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,6 +13,7 @@ import pytest
 from pytest_spatial.core.errors import BadInput
 from pytest_spatial.core.system.files import relative
 from pytest_spatial.engine.run.session import Session, open_session
+from pytest_spatial.engine.selection.stored import RERUN, stand_ins
 from pytest_spatial.engine.settings.checked import Settings, read_settings
 from pytest_spatial.plugin import CHANNEL, options
 from pytest_spatial.plugin.blanking import Blanker
@@ -74,7 +77,11 @@ def _settings(config: pytest.Config) -> Settings:
         given = {n: v for n, v in given.items() if n not in OUTPUTS or options.is_typed(config, n)}
         if "accept" in given:
             raise BadInput("--spatial-accept needs a whole run, not single cases")
-    settings = read_settings(given, start, home, seed, writes=worker is None)
+    absent = {}
+    if RERUN in os.environ:  # the project's own settings could write files, or name live models
+        given = {n: v for n, v in given.items() if options.is_typed(config, n)}
+        absent = stand_ins(json.loads(os.environ[RERUN]))
+    settings = read_settings(given, start, home, seed, worker is None, absent)
     if settings.batch and config.getoption("dist", "no") != "no":
         raise BadInput("--spatial-batch sends its batches from one process; leave out -n and --tx")
     if settings.horizon_budget and config.getoption("dist", "no") != "no":

@@ -5,7 +5,7 @@ import zlib
 
 import pytest
 
-from pytest_spatial import evaluate, stepgame
+from pytest_spatial import Reply, evaluate, stepgame
 from pytest_spatial.results.file.portable import portable
 
 MINE = """
@@ -126,3 +126,24 @@ def test_only_paths_that_leave_the_project_are_cut():
     assert portable(
         ["../ann/a.py::t", r"--spatial-data=C:\ann\a.csv", "--spatial-role=judge=m system=@~/s.txt"]
     ) == ["a.py::t", "--spatial-data=a.csv", "--spatial-role=judge=m system=@s.txt"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"horizon_budget": {"dollars": 0.012}},
+        {"axis": "padding", "horizon_cases": 6},
+        {"min_ratio": 0.7, "baseline": "baseline.json", "horizon_cases": 8},
+    ],
+)
+def test_the_options_of_a_search_are_passed_on(cli, home, monkeypatch, options):
+    model = {"model": f"python/{__name__}:counted price=1/0", "record": "new"}
+    evaluate("stepgame", horizon=True, horizon_cases=6, json="baseline.json", **model)
+    first = evaluate("stepgame", json="run.json", **model, **options)
+    ran = cli("rerun", handed_over(home, monkeypatch), json=True)
+    assert ran.ret == 0, ran.out
+    assert [(c["id"], c["dollars"]) for c in ran.cases] == [(c["id"], 0.001) for c in first.cases]
+
+
+def counted(prompt):
+    return Reply(["left", "above"][zlib.crc32(prompt.encode()) % 2], prompt_tokens=1000)

@@ -167,7 +167,7 @@ def _facts(settings: Settings, state: RunState, incomplete: str | None) -> dict[
         "scoring": SCORING,
         "reading": settings.reading,
         "models": {
-            label: spec.facts() | log.models.get(label, {})
+            label: spec.facts() | _held(settings, spec.name) | log.models.get(label, {})
             for label, spec in settings.specs.items()
             if settings.models or label in log.models  # the demo's models need not both run
         },
@@ -186,6 +186,12 @@ def _facts(settings: Settings, state: RunState, incomplete: str | None) -> dict[
     if shard := settings.shard:
         facts["shard"] = {"number": shard[0], "of": shard[1], "run": log.whole_run}
     return facts
+
+
+def _held(settings: Settings, name: str) -> dict[str, str]:
+    """By which `rerun` finds a function's recordings among those of its namesakes."""
+    function = settings.functions.get(name)
+    return {"values": function.values} if function and function.values else {}
 
 
 def stale_lines(state: RunState, results: Results, prune: bool) -> list[str]:

@@ -148,7 +148,7 @@ def _adapters(settings: Settings) -> dict[str, Adapter]:
             spec.name,
             spec.params,
             spec.base_url,
-            settings.timeout,
+            settings.function_timeout if spec.provider == "python" else settings.timeout,
             settings.functions.get(spec.name),
             api=spec.api,
             stream=spec.stream,

@@ -10,9 +10,13 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from pytest_spatial.core.benchmark import level_parameters
 from pytest_spatial.core.case import Case
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.text import shorten, show_settings
+from pytest_spatial.core.parameters import parse_value
+from pytest_spatial.core.selection import level_names, require_known
+from pytest_spatial.core.strategies import option_parameters
+from pytest_spatial.core.text import shorten, show, show_settings
 from pytest_spatial.core.values import plain
 
 _ADDRESS = re.compile(r"<[^<>]*(<\w+>[^<>]*)* at 0x[0-9a-f]+>", re.I)
@@ -43,6 +47,24 @@ def check_cases(cases: Sequence[Case]) -> None:
             raise BadInput(f"{case.benchmark.name} cannot generate {level}: {error}") from None
     for case in {case.benchmark: case for case in levels if not case.item}.values():
         _check_seed(case)
+
+
+def from_a_baseline(cases: Sequence[Case]) -> list[Case]:
+    """A baseline may be a stranger's, so its settings are held to the limits of typed ones."""
+    for case in {(c.strategy, repr(c.options), repr(c.level)): c for c in cases}.values():
+        b, level = case.benchmark, dict(case.level)
+        for axis in filter(None, (b.axis, *b.other_axes)):
+            if level.get(axis.level) in range(axis.low, axis.high + 1):
+                del level[axis.level]
+        try:
+            require_known("level", level, level_names(b))
+            parameters = {**level_parameters(b), **option_parameters(b.strategies[case.strategy])}
+            for name, value in {**level, **case.options}.items():
+                if name in parameters and isinstance(value, int | float | str):
+                    parse_value(name, show(value), parameters[name])
+        except BadInput as error:
+            raise BadInput(f"the baseline has a case that {b.name} cannot run: {error}") from None
+    return list(cases)
 
 
 def _check_limits(case: Case) -> None:

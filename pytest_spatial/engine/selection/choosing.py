@@ -23,7 +23,7 @@ from pytest_spatial.engine.selection.axes import (
     starts_as_before,
 )
 from pytest_spatial.engine.selection.catalogue import whereabouts
-from pytest_spatial.engine.selection.checks import check_cases
+from pytest_spatial.engine.selection.checks import check_cases, from_a_baseline
 from pytest_spatial.engine.settings.checked import DEMO_MODEL
 from pytest_spatial.engine.settings.models import DEMO_AGENTS, DEMO_IMAGES, DEMO_VISION_MODEL
 
@@ -55,6 +55,7 @@ class Chooser:
             return self._search_starts(benchmark, models)
         if self._earlier:
             cases = searched_before(benchmark, settings.selection, models, self._earlier)
+            cases = from_a_baseline(cases)
         else:
             cases = selection.cases(benchmark, settings.selection, models, items)
             cases += [] if settings.models or own_llm else self._demo_of_images(benchmark)
@@ -156,7 +157,7 @@ class Chooser:
 
     def _search_starts(self, benchmark: Benchmark[Any, Any], models: Sequence[str]) -> list[Case]:
         if self._earlier and self._settings.gate:
-            return list(starts_as_before(benchmark, models, self._earlier))
+            return from_a_baseline(list(starts_as_before(benchmark, models, self._earlier)))
         if not (benchmark := along(benchmark, self._settings.axis)).axis:
             return []
         starts = search_starts(benchmark, self._settings.selection, models)

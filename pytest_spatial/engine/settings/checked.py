@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
@@ -15,9 +15,11 @@ from pytest_spatial.engine.settings.models import DEMO_MODEL as DEMO_MODEL
 from pytest_spatial.engine.settings.models import DEMO_PARAMS as DEMO_PARAMS
 from pytest_spatial.engine.settings.models import read_run_models
 from pytest_spatial.models.cassettes.cassette import SAMPLING_TEMPERATURE, Mode
+from pytest_spatial.models.cassettes.functions import Function
 from pytest_spatial.models.spec import ModelSpec
 from pytest_spatial.models.spending.account import parse_budget
 from pytest_spatial.reading.tiers import MODES
+from pytest_spatial.results.file.portable import DECIDING
 from pytest_spatial.results.gate.judge import Rules
 
 PRESETS = ("demo", "quick", "paper", "frontier")
@@ -37,36 +39,12 @@ _EXCLUSIVE = {
     "accept": ("needs a whole run", ("shard",)),
 }
 
-# What decides the cases and their calls. The endpoint is left out: it may be a private host.
-REPEATED = (
-    "model",
-    "role",
-    "param",
-    "system",
-    "preset",
-    "strategy",
-    "set",
-    "metric",
-    "reading",
-    "items",
-    "trials",
-    "samples",
-    "horizon",
-    "horizon-cases",
-    "horizon-budget",
-    "axis",
-    "data",
-    "cassettes",
-    "seed",
-    "record",
-)
-
 
 @dataclass(frozen=True)
 class Settings:
     models: Sequence[str]  # labels; none: replay the demo
     specs: Mapping[str, ModelSpec]  # by label, the roles' and the demo's too
-    functions: Mapping[str, Callable[..., Any]]  # the models that were given as objects
+    functions: Mapping[str, Function]  # the models that were given as objects
     roles: Mapping[str, str]
     params: Mapping[str, Any]
     base_url: str | None = field(repr=False)
@@ -82,6 +60,7 @@ class Settings:
     record: Mode | None
     concurrency: int
     timeout: float
+    function_timeout: float  # none by default, since calls may queue inside a function
     reading: str
     strict: bool
     budget: Mapping[str, float]
@@ -118,7 +97,7 @@ def read_settings(
     home: Path | None = None,
     drawn_seed: str | None = None,
     writes: bool = True,
-    functions: Mapping[str, Callable[..., Any]] = {},
+    functions: Mapping[str, Function] = {},
 ) -> Settings:
     """`given` has the options that are set, by name, and `home` the default folders.
 
@@ -173,6 +152,7 @@ def read_settings(
             given.get("items"),
             given.get("trials"),
             seed,
+            given.get("samples", 1),
         ),
         samples=given.get("samples"),
         horizon=given.get("horizon", False),
@@ -184,6 +164,7 @@ def read_settings(
         record="new" if batch else record if models else "none",
         concurrency=given.get("concurrency", 16),
         timeout=given.get("timeout", 600.0),
+        function_timeout=given.get("timeout", float("inf")),
         reading=reading,
         strict=given.get("strict", False),
         budget=parse_budget(given.get("budget", [])),
@@ -292,7 +273,7 @@ def _gate(given: Mapping[str, Any]) -> Rules | None:
 
 
 def _arguments(given: Mapping[str, Any], start: Path) -> Iterable[str]:
-    for name in REPEATED:
+    for name in DECIDING:
         values = given.get(name, [])
         if values is True:
             yield f"--spatial-{name}"

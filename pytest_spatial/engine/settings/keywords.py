@@ -1,15 +1,19 @@
 """`evaluate`'s keywords, as the options that the command line would give."""
 
 import json
+import shlex
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.text import show
+from pytest_spatial.core.selection import at_most
+from pytest_spatial.core.text import show, slug
+from pytest_spatial.core.values import digest
 from pytest_spatial.engine.settings.options import OPTIONS
+from pytest_spatial.models.cassettes.functions import Function
 
-Functions = dict[str, Callable[..., Any]]
+Functions = dict[str, Function]
 _TYPES: dict[str, Any] = {"int": int, "float": int | float, "flag": bool}
 
 
@@ -45,14 +49,17 @@ def _entries(name: str, value: Any, functions: Functions) -> list[Any]:
         return _named(item, functions) if callable(item) else str(item)
 
     if not isinstance(value, Mapping):
-        return list(map(text, _listed(value)))
+        return list(map(text, _listed(name, value)))
+    if name == "model":
+        return [_labelled(str(label), each, functions) for label, each in value.items()]
     if name == "set":  # a value may be a tuple or hold a comma, so it is not made text
-        return [(key, [*map(_setting, _listed(values))]) for key, values in value.items()]
+        return [(key, [*map(_setting, _listed(key, values))]) for key, values in value.items()]
     return [f"{k}={json.dumps(v) if name == 'param' else text(v)}" for k, v in value.items()]
 
 
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+def _listed(name: str, value: Any) -> list[Any]:
+    is_one = isinstance(value, str) or not isinstance(value, Iterable)
+    return [value] if is_one else at_most(name, value)
 
 
 def _setting(value: Any) -> Any:
@@ -61,11 +68,19 @@ def _setting(value: Any) -> Any:
     return show(value) if isinstance(value, int | float | str) else value
 
 
+def _labelled(label: str, function: object, functions: Functions) -> str:
+    if not callable(function):
+        raise BadInput(f"a dict of models names functions; write '{function} label={label}'")
+    name = f"python/{label if slug(label) == label else f'{slug(label)}-{digest(label)[:6]}'}"
+    functions[name] = Function(function, digest(label), is_named=True)
+    return shlex.join([name, f"label={label}"])
+
+
 def _named(function: Callable[..., Any], functions: Functions) -> str:
     home = function if hasattr(function, "__name__") else type(function)
     stem = f"python/{home.__module__}:{home.__name__.strip('<>')}"
     name, number = stem, 1
-    while functions.setdefault(name, function) != function:
+    while functions.setdefault(name, Function(function)).call != function:
         number += 1
         name = f"{stem}-{number}"
     return name

@@ -18,7 +18,7 @@ from pytest_spatial.core.system.files import write_output
 from pytest_spatial.core.values import plain
 from pytest_spatial.results.file import episodes
 from pytest_spatial.results.file.evidence import prompt_id
-from pytest_spatial.results.file.portable import portable
+from pytest_spatial.results.file.portable import allowed, portable
 from pytest_spatial.results.stats.pairing import (
     model_comparisons,
     strategy_comparisons,
@@ -112,6 +112,9 @@ def read_results(path: Path) -> Results:
         if isinstance(results, dict) and isinstance(n := results.get("format"), int) and n > FORMAT:
             raise BadInput(f"{path} is from a newer pytest-spatial (format {n})")
         results = validated(results)
+        results.pop("name", None)  # which is for the reader to give
+        if "arguments" in results["run"]:
+            results["run"]["arguments"] = allowed(results["run"]["arguments"])
         texts, images = results.pop("texts", []), results.pop("images", {})
 
         def part(held: Any) -> Part:

@@ -16,9 +16,18 @@ _PACKAGES = {
     "google.genai": "google-genai",
     "mujoco": "mujoco-core",
 }
-_OUTSIDE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]|\.\.([/\\]|$)")
+_OUTSIDE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]|(.*[/\\])?\.\.([/\\]|$)", re.S)
 _PATH_OPTIONS = ("--spatial-cassettes", "--spatial-data", "--deselect", "--ignore", "--ignore-glob")
 _OFFLINE = "--spatial-record=none"
+_SELECTING = ("-k=", "-m=", "--deselect=", "--ignore=", "--ignore-glob=")
+# The options that decide the cases and their calls. No other is written to a file or taken from
+# one; the endpoint, for instance, may be a private host.
+DECIDING = (
+    *("model", "role", "param", "system", "preset", "strategy", "set", "metric", "reading"),
+    *("items", "trials", "samples", "horizon", "horizon-cases", "horizon-budget", "axis"),
+    *("data", "cassettes", "seed", "record"),
+)
+_OF_A_SERVER = re.compile(r"--spatial-(model|role)=.*\sbase[-_]url=", re.S)
 
 
 def versions() -> dict[str, str]:
@@ -35,6 +44,22 @@ def portable(arguments: Sequence[str]) -> list[str]:
     moved = any(a.startswith("--spatial-cassettes=") for a in set(kept) - set(arguments))
     # In the wrong folder of recordings, every call would be paid for again.
     return [*kept, _OFFLINE] if moved and _OFFLINE not in kept else kept
+
+
+def allowed(arguments: Sequence[str]) -> list[str]:
+    """Of a file's arguments, those that we would have written. They reach commands that are run."""
+    tests = [a for a in arguments if not a.lstrip().startswith(("-", "@"))]
+
+    def is_ours(argument: str) -> bool:
+        name = argument.partition("=")[0].removeprefix("--spatial-")
+        if argument == "--pyargs":
+            return all(test.startswith("pytest_spatial.") for test in tests)
+        if not argument.startswith("--spatial-"):
+            return argument in tests or argument.startswith(_SELECTING)
+        has_address = _OF_A_SERVER.match(re.sub(r"""['"\\]""", "", argument))
+        return argument == _OFFLINE or (name in DECIDING and name != "record" and not has_address)
+
+    return portable(list(filter(is_ours, arguments)))
 
 
 def _arguments(arguments: Sequence[str]) -> Iterator[str]:

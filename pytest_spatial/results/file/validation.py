@@ -152,6 +152,9 @@ class _Model(_Open):
     params: Settings
     system: NotRequired[str]
     tools: NotRequired[str]
+    api: NotRequired[str]
+    price: NotRequired[list[float]]
+    values: NotRequired[str]
     answered_by: NotRequired[list[str]]
 
 

@@ -8,6 +8,7 @@ from pytest_spatial.core.text import count
 from pytest_spatial.results.file.format import Results, transcript
 from pytest_spatial.results.gate.baseline import matches
 from pytest_spatial.results.stats.pairing import pair
+from pytest_spatial.results.text.commands import for_pasting
 
 
 def by_todays_rules(baseline: Results, candidate: Results) -> tuple[Results, list[str]]:
@@ -24,7 +25,7 @@ def by_todays_rules(baseline: Results, candidate: Results) -> tuple[Results, lis
     older = baseline if then < now else candidate
     arguments = [a for a in older["run"].get("arguments", []) if "--spatial-record" not in a]
     output = f"--spatial-json={older.get('name', 'results.json')}"
-    command = shlex.join(["pytest", *arguments, "--spatial-record=none", output])
+    command = shlex.join(["pytest", *for_pasting(arguments), "--spatial-record=none", output])
     moved = f" {count(len(rescored), 'score')} moved with no change in the reply." * bool(rescored)
     note = (
         f"The baseline was scored by version {then} of the scoring rules and this run by version "

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -37,13 +38,27 @@ def rerun_command(case: Record, arguments: Sequence[str]) -> str:
 
 
 def rerun_all(cases: Sequence[Mapping[str, Any]], arguments: Sequence[str]) -> str:
-    arguments = [argument for argument in arguments if argument.startswith("--spatial-")]
-    ids = [case["id"] for case in cases]
+    arguments = [argument for argument in arguments if _is_fit_to_paste(argument)]
+    # A results file may be a stranger's, whose id must not pass for an option.
+    ids = [re.sub(r"^(?=\s*[-@])", "./", case["id"]) for case in cases]
     files = list(dict.fromkeys(id.partition("::")[0] for id in ids if "::" in id))
     package = ["--pyargs"] if any(file.startswith(_BUNDLED) for file in files) else []
     if files and len(ids) == 1 and "samples" not in cases[0]:
         return shlex.join(["pytest", *package, *ids, *arguments])
     return shlex.join(["pytest", *package, *files, "-k", _expression(cases), *arguments])
+
+
+def for_pasting(arguments: Sequence[str]) -> list[str]:
+    """With the tests that they select."""
+    return [a for a in arguments if not a.startswith("--spatial-") or _is_fit_to_paste(a)]
+
+
+def _is_fit_to_paste(argument: str) -> bool:
+    """A function of Python's own library is no model, and would run a prompt as a command."""
+    found = re.findall(r"python/(\w+)[\w.]*:([\w.]*)", re.sub(r"""['"\\]""", "", argument), re.I)
+    holders = (name for module, path in found for name in (module, *path.split(".")[:-1]))
+    is_foreign = any(name in sys.stdlib_module_names or name.startswith("__") for name in holders)
+    return argument.startswith("--spatial-") and not is_foreign
 
 
 def _expression(cases: Sequence[Mapping[str, Any]]) -> str:

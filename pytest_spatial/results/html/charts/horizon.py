@@ -69,6 +69,7 @@ def _axes(horizons: Sequence[Horizon]) -> Axes:
     level, unit = horizons[0]["level"], horizons[0].get("unit")
     axes = accuracy_axes(f"{level} ({unit})" if unit and unit != level else level)
     sizes = [size for horizon in horizons for size, *_ in horizon["curve"]]
+    sizes = sizes or [horizon[end] for horizon in horizons for end in ("low", "high")]
     decades = math.log10(max(sizes) / min(sizes))
     axes.set(xscale="log", xlim=(min(sizes) / 1.1, max(sizes) * 1.1))
     steps = (1,) if decades > 3.1 else (1, 2, 5) if decades > 1 else (1, 2, 3, 5, 7)
@@ -79,7 +80,7 @@ def _axes(horizons: Sequence[Horizon]) -> Axes:
 
 
 def _curve(axes: Axes, key: Key, horizon: Horizon, **marks: Any) -> None:
-    if horizon["points"]:  # without any, the curve is only the prior
+    if horizon["points"] and horizon["curve"]:  # without points, the curve is only the prior
         sizes, low, middle, high = zip(*horizon["curve"], strict=True)
         axes.fill_between(sizes, low, high, color=key.colour, alpha=0.18, linewidth=0)
         axes.plot(sizes, middle, color=key.colour, linewidth=1.5, **marks)
