@@ -203,7 +203,9 @@ def _plain(text: str) -> str:
     text = re.sub(r"[ \t\xa0]+", " ", re.sub(r"[*`$]|\b[Rr]egion (?=[A-Z]\d*\b)", "", text))
     for code, form in _STATED.items():
         text = form.sub(rf"\1 to \2: {code}", text)
-    return reduce(lambda said, rule: re.sub(*rule, said), _SPELLINGS.items(), text)
+    for spelling, meaning in _SPELLINGS.items():
+        text = re.sub(spelling, meaning, text)
+    return text
 
 
 def parse(problem: Scene, reply: Reply, strategy: str = "") -> str:
@@ -274,8 +276,9 @@ def first_error(problem: Scene, answer: str | None, transcript: Sequence[Any]) -
     """The first line that rules out a relation which the facts allow."""
     if not transcript:
         return {}
-    (links, source, target), text = understand(problem), _plain(transcript[-1].reply.said)
-    lines = re.findall(rf"(?m)^\W*(?:(?:Step )?\d+\W+)?{_NAME} to {_NAME}:(.*)", text)
+    (links, source, target), reply = understand(problem), transcript[-1].reply
+    text = _plain(reply.said.rpartition("\n")[0] if reply.cut_off else reply.said)
+    lines = re.findall(rf"(?m)^\W{{0,9}}(?:(?:Step )?\d+\W+)?{_NAME} to {_NAME}:(.*)", text)
     if (score := oracle(problem, answer)).value:
         return {"steps": len(lines)} if lines else {}
     walked = cache(lambda start: walk(links, start))
