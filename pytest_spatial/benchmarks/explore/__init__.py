@@ -20,7 +20,7 @@ explore = Benchmark(
     draw=drawing.draw,
     right_reply=lambda problem: f"Answer: {', '.join(problem.route_among(problem.doors))}",
     presets={
-        "demo": Preset(["tools", "reference"], {"rooms": [MIN_ROOMS]}, items=1, trials=1),
+        "demo": Preset(["tools", "reference"], {"rooms": [MIN_ROOMS], "turns": [3]}, 1, 1),
         "quick": Preset(["passive", "tools", "reference"], {"rooms": [8]}, items=2),
         # One episode at each size may take nearly all of the 600 calls that this preset has.
         "frontier": [Preset(["tools"], _SIZES, 1, 1), Preset(["passive", "shortcut"], _SIZES, 2)],

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 from random import Random
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pytest_spatial import LLM, Message, Reply, ToolCall, act, calls, traits
+from pytest_spatial import LLM, Between, Message, Reply, ToolCall, act, calls, traits
 from pytest_spatial.benchmarks.explore.building import Building, as_route
 from pytest_spatial.benchmarks.explore.explorer import Explorer, careful_search, logged_task, task
 from pytest_spatial.benchmarks.explore.guesses import GUESSES
@@ -12,29 +12,25 @@ from pytest_spatial.benchmarks.explore.oracle import Trip
 from pytest_spatial.benchmarks.explore.replies import is_answer, read_moves, read_route
 
 _Guess = Literal["retrace", "straight", "wall", "wander"]
+_Turns = Annotated[int, Between(1, 2000)]
 
 
-def _turns(problem: Building) -> int:
-    """One for each move, one for the answer, and a few for calls that could not be run."""
-    return problem.moves + 4
-
-
-def _bounds(problem: Building) -> tuple[int, int]:
-    """A model that has to see each door before it takes it needs a turn for each room."""
-    return len(problem.doors), _turns(problem)
+def _bounds(problem: Building, turns: int) -> tuple[int, int]:
+    """A turn for each room; or one for each move, one for the answer, and a few for bad calls."""
+    return min(turns, len(problem.doors)), min(turns, problem.moves + 4)
 
 
 @calls(_bounds)
-@traits(pure=True, episode=True)
-def tools(problem: Building, llm: LLM) -> Trip:
+@traits(pure=True, episode=True, demo=True)
+def tools(problem: Building, llm: LLM, turns: _Turns = 2000) -> Trip:
     explorer = Explorer(problem)
-    reply = act(llm, task(problem), explorer, _turns(problem))
+    reply = act(llm, task(problem), explorer, _bounds(problem, turns)[1])
     return Trip(read_route(problem, reply), tuple(explorer.walk))
 
 
 @calls(_bounds)
 @traits(pure=True, episode=True)
-def text(problem: Building, llm: LLM) -> Trip:
+def text(problem: Building, llm: LLM, turns: _Turns = 2000) -> Trip:
     """The loop of `tools`, in which a reply that gives no answer stands for a call."""
     explorer = Explorer(problem)
 
@@ -48,7 +44,7 @@ def text(problem: Building, llm: LLM) -> Trip:
             return replace(reply, tool_calls=())
         return replace(reply, tool_calls=[ToolCall("move", {"said": reply.text})])
 
-    reply = act(without_tools, task(problem, by_text=True), [move], _turns(problem))
+    reply = act(without_tools, task(problem, by_text=True), [move], _bounds(problem, turns)[1])
     return Trip(read_route(problem, reply), tuple(explorer.walk))
 
 
