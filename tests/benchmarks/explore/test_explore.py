@@ -114,6 +114,7 @@ def test_a_route_is_no_answer_without_a_search_that_found_its_ends():
         "east, east, south",
         "**Answer:** East -> East -> South",
         "Answer: E, E, S",
+        "Answer: east, east, south (3 steps)",
         "Answer: EES",
         "Answer: east 2, then south",
         'Answer: ["east", "east", "south"]',
@@ -203,6 +204,13 @@ def test_an_endless_explorer_is_truncated_at_the_plans_most_and_still_measured(r
     assert case["metrics"]["circling"] >= 0.5
     assert "metric_errors" not in case
     assert "a shortest route" in {shape.get("legend") for shape in case["picture"]["shapes"]}
+
+
+def test_an_explorer_that_forgets_rooms_is_lost_in_a_building_that_it_cannot_hold(run):
+    def scores(memory):
+        return [case["score"] for case in run(visitor(memory), "tools", rooms=20, items=3).cases]
+
+    assert (scores(5), scores(20)) == ([0, 0, 0], [1, 1, 1])
 
 
 def test_the_plan_counts_the_turns_that_an_episode_sends_again(run):
