@@ -43,9 +43,7 @@ _ABSTAINS = (
     r"|(?:not|n't) (?:\w+ ){0,2}?(?:enough|sufficient) info|insufficient info|(?:not|n't) know"
     r"|\bnone of the (?:above|options|choices)"
 )
-_REFERS_BACK = (
-    r"\W*$|.{0,30}(?:\b(?:above|same|unchanged|confirmed|stands|shown|stated)\b|<|\.\.\.)"
-)
+_REFERS = r"\W*$|.{0,30}(?:\b(?:above|same|unchanged|confirmed|stands|shown|stated)\b|<|\.\.\.)"
 _ENDED = re.compile(r"""["']? ?(?:[.!\n()]|$|,? ?(?:because|since|as|not|instead)\b)""")
 _DANGLES = re.compile(r"(?:[^\w.\n]|\d|\b(?:or|and|not|to|the|then)\b)*+")
 _RUNS_ON = re.compile(r" (?!(?:because|since|as|and|not|for|given|based|with|which|in)\b)[a-z]")
@@ -118,8 +116,8 @@ def _marked(text: str, kind: Kind[A], first: bool, cut_off: bool) -> Decision[A]
         doubted = doubted or bool(_WITHDRAWN.search(earlier) or _RECONSIDERS.search(earlier))
         value = kind.opening(slot)
         cut = cut_off and stop == len(text) and _DANGLES.fullmatch(slot, value.end if value else 0)
-        ended = value and not slot[value.end :]
-        if cut and not (value and ended and not kind.goes_on(slot[value.start :], value.answers)):
+        said = slot[value.start :] if value and not slot[value.end :] else ""
+        if cut and (not (value and said) or kind.goes_on(said, value.answers)):
             return best if earlier.strip().startswith(slot.strip()) else None
         is_firm = mark.firm and (mark.label or not (value and _RUNS_ON.match(slot, value.end)))
         if best and not doubted and (first or (firm and not is_firm)):
@@ -142,7 +140,7 @@ def _held(slot: str, kind: Kind[A], label: bool) -> Decision[A] | None:
         return None
     if stated := [found.answers for found in kind.stated(kind, head)]:
         return Decision(set().union(*stated), True, end)
-    if re.match(f"{_REFERS_BACK}|{kind.other}", head[:200], re.I):
+    if re.match(f"{_REFERS}|{kind.other}", head[:200], re.I):
         return None
     inferred = _inferred(slot, kind, False)
     # A word or two that are no value, such as "diagonal", are an answer all the same.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 
 from pytest_spatial.core.cells import Cell, manhattan
@@ -127,7 +128,8 @@ def _stated(text: str, ends: Ends, first: bool) -> list[Found[Path]]:
     longest = max((run.path for run in reversed(runs)), key=len, default=((0, 0),))
     held: list[Found[Path]] = []
     for run in runs:
-        weight = _claim(text, run, ends or (longest[0], longest[-1]), held)
+        last = max(held[0].answers) if held else ()
+        weight = _claim(text, run, ends or (longest[0], longest[-1]), last)
         if weight is None or (held and held[0].weight and not weight):
             continue
         if held and _ALONGSIDE.fullmatch(text, held[0].end, run.start):  # it offers a choice
@@ -137,29 +139,30 @@ def _stated(text: str, ends: Ends, first: bool) -> list[Found[Path]]:
     return held
 
 
-def _claim(text: str, run: _Run, ends: tuple[Cell, Cell], held: list[Found[Path]]) -> int | None:
+def _claim(text: str, run: _Run, ends: tuple[Cell, Cell], held: Path) -> int | None:
     """2 for a path that is announced, 1 for one from end to end, and 0 if it may be a search."""
     path, lead = run.path, last_clause(lead_in(text, run.start, above=True))
+    after, steps = text[run.end : run.end + 9], [{*step} for step in pairwise(held)]
     announced = re.search(rf"(?i){_ANNOUNCED}(?:\W|just|simply|go|move|{_LABEL})*$", lead)
     if run.link == "moves" and (len(path) < 3 or path[0] == path[-1]):  # said of anything
-        named = announced and path[-1] == ends[1] and not text.startswith(" of", run.end)
+        named = announced and path[-1] == ends[1] and not after.startswith(" of")
         chosen = manhattan(*ends) == 1 and is_chosen(text, run.start, run.end)
         return 2 if chosen or (named and not _ASIDE.search(lead)) else None
     if REJECTED.match(text, run.end) or (_ASIDE.search(lead) and not PRAISED.match(text, run.end)):
         return None
     if (path[0], path[-1]) == ends:
         search = run.link == "prose" and (_RECHECK.search(lead) or not re.search(_NOUN, lead))
-        return 0 if search else 1 + bool(announced)
-    inside = run.link != "moves" and any({*path} <= {*p} for f in held for p in f.answers)
-    if held and (inside or _RECHECK.search(lead) or re.match(r"\W*\.\.\.", text[run.end :][:9])):
+        compared = len(path) > len(steps) + 1 and re.match(r" (?:takes|would|needs|has)\b", after)
+        return 0 if search or compared else 1 + bool(announced)
+    inside = run.link != "moves" and all({a, b} in steps for a, b in pairwise(path))
+    if held and (inside or _RECHECK.search(lead) or re.match(r"\W*\.\.\.", after)):
         return None
     return 2 * (run.link != "prose") if announced else None
 
 
 def _paths(text: str, ends: Ends) -> list[_Run]:
     """Leaves out passages and mentions, such as "from (0,0) to (0,1)", which only name cells."""
-    runs = [run for run in _runs(text, ends) if run.link != "two-way" or run.cells[2:]]
-    runs = _stepwise(runs, text, ends)
+    runs = _stepwise(_runs(text, ends), text, ends)
     for run in runs if ends else ():  # "down to (1,0)" names the start by the way from it
         way = _WAY_TO.search(text, max(0, run.start - 30), run.start)
         if way and ends and toward(ends[0], way[1]) == run.cells[0] and ends[0] not in run.cells:
@@ -188,21 +191,19 @@ def _is_short_path(run: _Run, text: str, runs: int) -> bool:
 
 def _link(gap: str) -> str:
     """How two cells with this text between them are joined, if they are."""
-    if len(gap) > _REACH:
+    name = next((name for name, arrow in _LINKS.items() if arrow.search(gap[:_REACH])), "")
+    if len(gap) > _REACH or _FILLER.sub("", _LINKS[name].sub(" ", gap) if name else gap):
         return ""
-    for name, arrow in _LINKS.items():
-        if arrow.search(gap):
-            return "" if _FILLER.sub("", arrow.sub(" ", gap)) else name
-    return "" if _FILLER.sub("", gap) else "line" if "\n" in gap else "plain"
+    return name or ("line" if "\n" in gap else "plain")
 
 
 def _runs(text: str, ends: Ends) -> list[_Run]:
     found = list(CELL.finditer(text))
     gaps = ["", *(text[a.end() : b.start()] for a, b in pairwise(found)), text[-1:]]
-    links = ["", *map({gap: _link(gap) for gap in set(gaps)}.get, gaps[1:-1]), ""]
+    links = ["", *map(cache(_link), gaps[1:-1]), ""]
     runs: list[_Run] = []
     for at, match in enumerate(found):
-        cell, link, following = cell_of(match), links[at] or "", links[at + 1] or ""
+        cell, link, following = cell_of(match), links[at], links[at + 1]
         # A cell with words after it is the subject of a remark.
         words = not following and re.match(r" [a-z]", text[match.end() : match.end() + 2])
         remark = words and not (ends and cell == ends[1] and "\n" not in gaps[at])
@@ -212,7 +213,7 @@ def _runs(text: str, ends: Ends) -> list[_Run]:
             run.end, run.link = match.end(), link if run.link in ("", "line") else run.link
         else:
             runs.append(_Run([cell], *match.span()))
-    return runs
+    return [run for run in runs if run.link != "two-way" or run.cells[2:]]
 
 
 def _goes_on(run: _Run, cell: Cell, link: str, following: str, gap: str, remark: bool) -> bool:

@@ -29,9 +29,8 @@ _OR = re.compile(
 _BESIDE = re.compile(r"(?:\W|\band\b|\d+[.)])*+")
 _SET_OFF = re.compile(r"[\"']? ?[,;:(\u2014-]")
 _GIVEN_UP = re.compile(
-    r"\bI (?:\w+ )?(?:thought|said|wrote|was going to say)\b|\b(?:one|you|some) (?:might|may|would)"
-    r" (?:think|say|expect|answer)\b",
-    re.I,
+    r"(?i)\bI (?:\w+ )?(?:thought|said|wrote|was going to say)\b"
+    r"|\b(?:one|you|some) (?:might|may|would) (?:think|say|expect|answer)\b"
 )
 
 
@@ -77,9 +76,8 @@ class Kind(Generic[A]):
     def alone(self, text: str) -> Found[A] | None:
         """The value, if the text is nothing else."""
         found = self.opening(text)
-        if found and re.fullmatch(_HEADING, text[: found.start]):
-            return None if re.search(r"[\w?]", text[found.end :]) else found
-        return None
+        headed = found and re.fullmatch(_HEADING, text[: found.start])
+        return found if found and headed and not re.search(r"[\w?]", text[found.end :]) else None
 
 
 def by_sentence(says: Callable[[str], Set[A]]) -> Callable[[Kind[A], str], Iterator[Found[A]]]:

@@ -16,12 +16,11 @@ NEGATION = (
 )
 # What a reply says of a path or a move, straight after it.
 REJECTED = re.compile(
-    r"(?i) ?\?|[^\n.\w]{0,6}(?:(?:which|but|th(?:is|at|e)|it|is|was|would|will|be|an?|hits?|leads?"
-    r"|runs|goes|takes?|me|us|(?:in)?to|already|only) ){0,6}(?:long(?:er)?|dead.?end|invalid|away"
-    r"|not (?:valid|open|possible)|impossible|blocked|wall|obstacle|crosses|f[au]rther|visited)\b"
+    r"(?i) ?\?|[^\n.\w]{0,6}(?:(?:which|but|this|it|is|was|would|be|an?|hits?|leads? to) ){0,4}"
+    r"(?:long(?:er)?|dead.?end|invalid|blocked|not (?:valid|open|possible|useful)|impossible|wall"
+    r"|crosses)\b| (?:would )?(?:takes?|leads?|goes) (?:me |us )?(?:away|back|nowhere|f[au]rther)\b"
 )
 PRAISED = re.compile(r"(?i)[, ]*(?:\w+ )?(?:is|seems) (?:the |my )?(?:best|better|shorter|only)\b")
-_BECAUSE = re.compile(r"(?i)\b(?:so|thus|hence|therefore|but)\b|\b(?:since|because)\b.*, (?=[a-z])")
 _OBJECT = re.compile(r'\{\s*"')
 _MOST_OBJECTS = 1000  # each try may read to the end of the text
 _KEYS = ("final_answer", "finalanswer", "answer")
@@ -38,9 +37,8 @@ _END_TOKEN = re.compile(  # of the model's turn, which some servers leave in and
 _ENCLOSED = re.compile("\x01([^\x01\x02]*)\x02")
 _HEDGED = re.compile(r"\x02[\s$*\\()\[\],]{0,12}(?:or|/)[\s$*\\()\[\]]{0,12}\x01")
 _MARKUP = re.compile(
-    r"\\(?:text[a-z]*|math[a-z]*|emph|operatorname)\b|\\(?:left|right)(?=[(\[)\]])|\\[()\[\],;!]"
-    r"|</?(?:b|i|u|p|em|strong|code)>|~~[^~\n]{1,200}~~|^ *(?:`{3}\w*|#+|>)|[*`${}\\]",
-    re.M,
+    r"(?m)\\(?:(?:text|math)[a-z]*|emph|operatorname)\b|\\(?:left|right)(?=[(\[)\]])|\\[()\[\],;!]"
+    r"|</?(?:b|i|u|p|em|strong|code)>|~~[^~\n]{1,200}~~|^ *(?:`{3}\w*|#+|>)|[*`${}\\]"
 )
 _MARK = re.compile(
     r"""(?imx)\b(?P<final>(?:final|correct(?:ed)?|revised|updated)\ (?:\w+\ )??)?
@@ -53,10 +51,9 @@ _MARK = re.compile(
 )
 # All that may stand in a sentence before a firm mark.
 _CONNECTIVES = re.compile(
-    r"(?:[^\w\"']|\d|\b(?:the|my|our|so|thus|hence|therefore|then|and|but|now|finally|actually|no"
-    r"|yes|ok(?:ay)?|overall|in (?:short|summary|conclusion)|i (?:think|believe)|here(?:'s| is)"
-    r"|step)\b)*",
-    re.I,
+    r"(?i)(?:[^\w\"']|\d|\b(?:the|my|our|so|thus|hence|then|and|but|now|finally|actually|no|yes"
+    r"|ok(?:ay)?|overall|in (?:short|summary|conclusion)|i (?:think|believe)|here(?:'s| is)"
+    r"|therefore|step)\b)*"
 )
 _CONDITION = re.compile(r"\b(?:if|otherwise|unless|suppose|were|had)\b", re.I)
 _UNMEANT = re.compile(
@@ -85,8 +82,8 @@ def answer_text(reply: Reply, next_problem: str = "", posed: str = "") -> str:
     `next_problem` is the heading of a problem, and `posed` is a part of this one as it was asked.
     They tell the answer from a copy of the prompt, and from a problem that the model makes up.
     """
-    text = re.sub("[\x01\x02\r]", "", _END_TOKEN.split(plain_typography(reply.said))[0])
-    text = _BOXED.sub("\x01\\1\x02", _enclose_json(text))
+    turn = next(filter(str.strip, _END_TOKEN.split(plain_typography(reply.said))), "")
+    text = _BOXED.sub("\x01\\1\x02", _enclose_json(re.sub("[\x01\x02\r]|^<s>", "", turn)))
     text = _TAGGED.sub(lambda tag: tag[2] if "\x01" in tag[2] else f"\x01{tag[2]}\x02", text)
     text = _ENCLOSED.sub(lambda m: f"\nAnswer: {m[1].strip()}\n", _HEDGED.sub(" or ", text))
     text = re.sub(r"[ \t_]+", " ", _MARKUP.sub("", text))
@@ -133,12 +130,12 @@ def lead_in(text: str, at: int, above: bool = False) -> str:
 
 def last_clause(lead: str) -> str:
     """Without the reasons before it, as in "since X is blocked," or "X is blocked, so"."""
-    return _BECAUSE.split(lead)[-1]
+    reason = r"(?:since|because|rather than|instead of)\b.*, (?=[a-z])"
+    return re.split(rf"(?i)\b(?:(?:so|thus|hence|therefore|but)\b|{reason})", lead)[-1]
 
 
 def sentence_at(text: str, at: int) -> str:
-    found = _SENTENCE.match(text, at)
-    return found[0] if found else ""
+    return next(_SENTENCE.finditer(text, at))[0]
 
 
 def sentence_spans(text: str) -> list[tuple[int, str]]:

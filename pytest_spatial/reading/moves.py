@@ -31,9 +31,9 @@ _VERB = r"(?:mov(?:e|ing)|go(?:ing)?|step\w*|head\w*|continu\w+|proceed|choose|t
 _CHOICE = r"(?:move|direction|step|choice|option|action|decision|way|path|route)"
 _DECIDES = re.compile(
     rf"""(?ix)(?: \b(?:I|we|let|should|must|best|better)\W(?:[\w']+,?\ ){{0,3}}?{_VERB}
-      | ^\W*(?:move|go|head|continue|proceed|(?:the\ )?{_CHOICE}\ ?(?::|is\b))
-      | \b(?:next|my|our|only|best|optimal|correct|final|shortest|whole)\ (?:\w+\ )?
-        (?:{_CHOICE}|cell|node)\b[^;:]{{0,40}}?(?:\b(?:is|be)\b|:) )
+      | ^\W*(?:(?:next,?\ |now,?\ )?(?!step){_VERB}|(?:the\ )?{_CHOICE}\ ?(?::|-|is\b))
+      | \b(?:next|my|our|only|best|optimal|correct|chosen|final|shortest|whole)\ (?:\w+\ )?
+        (?:{_CHOICE}|cell|node)\b[^;:]{{0,40}}?(?:\b(?:is|be|consists\ of|involves)\b|:) )
     (?:[\W\d]|\b(?:{_VERB}|to|towards?|from|the|an?|one|single|just|simply|cell|node)\b)*+$"""
 )
 _MERELY = rf"(?i){NEGATION}|\b(?:if|can|could|may\w*|might|after|later|\w*other|last|previous)\b"
@@ -56,7 +56,8 @@ def toward(cell: Cell, direction: str) -> Cell:
 
 def follow(text: str, start: Cell) -> tuple[Cell, ...]:
     """The cells of a text that is moves and nothing else; none for any other text."""
-    text = re.sub(rf"(?i){_NUMBERING}(?= ?[a-z])", ",", text)
+    total = rf"^(\D+) \({len(DIRECTION.findall(text))}(?: steps)?$"  # "up, left (2 steps)"
+    text = re.sub(rf"(?i){_NUMBERING}(?= ?[a-z])", ",", re.sub(total, r"\1", text))
     rests = (re.sub(rf"(?i){_GLUE}|\W", "", stride.sub(" ", text)) for stride in _STRIDES)
     stride = next((s for s, rest in zip(_STRIDES, rests, strict=True) if not rest), None)
     path = [start]

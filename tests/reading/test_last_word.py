@@ -34,6 +34,10 @@ NEXT_DOOR = View(Grid(4, 4, (2, 1), (2, 2)), "")
         f"Path: {P}\nBacktracking, the path is (2,1) -> (1,1) -> (1,0) -> (0,0).",
         f"Path: {P}\nLet me verify the path: (1,1) -> (2,1) -> (2,2) -> (3,2) when counted from 1.",
         f"Path: {P}\nSo the path is right. Possible moves: down, right.",
+        f"Path: {P}\nFor comparison, {DRAFT} takes five moves.",
+        "A path: down, right, right, down, left (5 steps).\nBest path: down, right, down (3 steps)",
+        f"<s> {P}</s>",
+        f"Path: {DRAFT}\nShorter path: down to (1,0) -> (1,1) -> (2,1)",
         f"Answer: {P}\nThe path is: down down.",
     ],
 )
@@ -75,7 +79,8 @@ def test_a_choice_of_paths_or_a_withdrawn_one_is_no_answer(text):
         "I cannot go west, so I will move {}.",
         "Since moving west is a dead end, it is best to continue {}.",
         "Moving {} is the best option.",
-        "Move {}.",
+        "Next, move {}.",
+        "Rather than moving west, I will move {}, away from the wall.",
         "**{}**",
         "I choose {}. Moving west would lead to a dead end.",
         "I will move {}. After that I will go south.",
@@ -92,6 +97,7 @@ def test_the_last_move_that_is_decided_on_is_played(last, way, cell):
     "text",
     [
         "Moving east is a dead end.",
+        "Going west would take me back.",
         "I will go east or north.",
         "I should not go east.",
         "Options:\n1. north\n2. east",

@@ -20,7 +20,7 @@ def fitted(journey: Journey) -> Voxel:
     x, y, z = triangulate(seen)
     lines = [(ray.pose.x - x, ray.pose.y - y, ray.pose.heading) for ray in seen]
     # Where few lines would be long enough, it says more that all of these are.
-    odds = {
+    odds: dict[tuple[int, int], float] = {
         (i, j): _long_lines(a, b) ** -len(lines)
         for i, j in itertools.product(*map(range, SHAPE[:2]))
         for a, b, _ in [centre((i, j, 0))]
@@ -28,7 +28,8 @@ def fitted(journey: Journey) -> Voxel:
     }
 
     def worth(column: tuple[int, int]) -> float:
-        around = itertools.product(*(range(index - 1, index + 2) for index in column))
+        i, j = column
+        around = itertools.product(range(i - 1, i + 2), range(j - 1, j + 2))
         return odds[column] + sum(odds.get(other, 0) for other in around)
 
     return *max(odds, key=worth, default=(0, 0)), voxel_at((x, y, z))[2]

@@ -20,9 +20,8 @@ from pytest_spatial.reading.tiers import noted
 _NEXT_MAZE = r"Maze of \d+ by \d+ cells"
 # "No" opens too many sentences about walls to count unless it stands alone.
 _WORD = r"(?:(?:true|false)\b(?! ?(?:/|or\b))|(?:yes|no)\b(?= ?(?:[^\w ]|$)))"
-_OPENS = re.compile(
-    rf"""[\s"'\[(|:=.>\u2014-]{{0,12}}(?:(?:is|should be|to) )?(?P<word>{_WORD})""", re.I
-)
+_LEADS = r"""[\s"'\[(|:=.>\u2014-]{0,12}(?:(?:is|should be|to) )?"""
+_OPENS = re.compile(rf"{_LEADS}(?P<word>{_WORD})", re.I)
 _LIST = re.compile(
     r"""(?i)\b(?:true|false|yes|no)\b"""
     r"""(?:[,;.\s"']{1,12}(?:and )?(?:\(?\d["']?[.):] ?["']?)?(?:true|false|yes|no)\b)+"""
@@ -49,9 +48,8 @@ _AS_BEFORE = re.compile(
 )
 _RESTATED = re.compile(r"[:.\s]{0,4}[^?\n]{0,80}\bcloser to [^?]{1,120}\?", re.I)
 _AT = r"\( ?(\d{1,3}), ?(\d{1,3}) ?\)"
-_CLAIM = re.compile(
-    rf"(?:{_AT}|\bit) is( not|n't)? (?:indeed )?closer to {_AT} than (?:it is )?(?:to )?{_AT}", re.I
-)
+_CLOSER = rf"closer to {_AT} than (?:it is )?(?:to )?{_AT}"
+_CLAIM = re.compile(rf"(?:{_AT}|\bit) is( not|n't)? (?:indeed )?{_CLOSER}", re.I)
 _UNASSERTED = re.compile(r"\?|\b(?:whether|if|suppose|assume)\b", re.I)
 _TRUTH = choice_kind([True, False])
 _VERDICT = choice_kind({True: ["yes"], False: ["no"]})
@@ -119,9 +117,8 @@ def _claimed(sentence: str, question: Question) -> set[bool]:
     claim = _CLAIM.search(sentence)
     if not claim or _UNASSERTED.search(sentence):
         return set()
-    cell, one, other = (
-        (int(claim[at]), int(claim[at + 1])) if claim[at] else question[0] for at in (1, 4, 6)
-    )
+    cells = ((int(claim[n]), int(claim[n + 1])) if claim[n] else question[0] for n in (1, 4, 6))
+    cell, one, other = cells
     if (cell, one, other) == question:
         return {not claim[3]}
     return {False} if (cell, other, one) == question and not claim[3] else set()

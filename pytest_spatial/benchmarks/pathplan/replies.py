@@ -34,9 +34,7 @@ _LETTERED = re.compile(
 _PLACE = re.compile(r"\b(?:to|at|from|via|through) \Z", re.I)
 _AS_WORD = re.compile(r"[AI] (?!(?:is|to|then|and|or|because|since|as|which)\b)[a-z]")
 _Q_VALUE = re.compile(r"Q(?:[- ]?(?i:val|table|learn)|\(| ?=|:? -?\d)")
-_ACTION = re.compile(
-    r'^ ?"?(?:action|next(?: move| node| cell)?|move)(?: \d{1,4})?"? ?:', re.I | re.M
-)
+_ACTION = re.compile(r'(?im)^ ?"?(?:action|next(?: move| node| cell)?|move)(?: \d{1,4})?"? ?:')
 _TWICE = re.compile(r"(\((\d{1,3}), (\d{1,3})\)) ?[(\[]\2, ?\3[)\]]")  # a node, then its cell
 _STARTS = r"(?i)\b(?:start|begin|origin)\w*(?: (?:cell|point|position|node|is|at|from))*\W{0,4}$"
 _MOVE = re.compile(
@@ -76,9 +74,8 @@ def read_move(view: View, cell: Cell, reply: Reply) -> Cell | None:
 
     def says(sentence: str) -> set[Cell]:
         going = _GOING.search(sentence)
-        meant = going and not re.search(NEGATION, sentence[: going.start()])
-        rest = sentence[going.end() :] if going and meant else ""
-        move = kind.opening(rest)
+        meant = going and not re.search(NEGATION, sentence[: going.start()], re.I)
+        move = kind.opening(rest := sentence[going.end() :] if going and meant else "")
         return set(move.answers) - {cell} if move and not REJECTED.match(rest, move.end) else set()
 
     def stated(kind: Kind[Cell], text: str) -> list[Found[Cell]]:
@@ -91,10 +88,8 @@ def read_move(view: View, cell: Cell, reply: Reply) -> Cell | None:
     elsewhere = {cell, view.grid.goal} if manhattan(cell, view.grid.goal) > 1 else {cell}
     # Cut off at once after "B", a reply might have meant "BA".
     kind = Kind(values, stated, _TO, goes_on=lambda said, _: view.s2r, last_stands=True)
-    text = _as_cells(view, _ACTION.sub("Answer:", answer_text(reply)))
-    try:
-        # A ReAct reply may go on to imagine the observation and further turns.
-        said = replace(reply, text=text)
+    said = replace(reply, text=_as_cells(view, _ACTION.sub("Answer:", answer_text(reply))))
+    try:  # a ReAct reply may go on to imagine the observation and further turns
         return read_answer(said, kind, next_problem=f"Observation|{_NEXT_PROBLEM}")
     except NoAnswer:
         return None
