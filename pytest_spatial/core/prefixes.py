@@ -20,6 +20,8 @@ def shared_start(one: Sequence[Any], other: Sequence[Any]) -> int:
 
 def closest(earlier: Sequence[Sequence[Any]], item: Sequence[Any]) -> tuple[int, int]:
     """Which of the recent ones starts most like `item`, and for how long."""
+    if earlier and item[: len(earlier[-1])] == earlier[-1]:  # as in most episodes
+        return len(earlier) - 1, len(earlier[-1])
     recent = range(len(earlier))[-RECENT:]
     length, at = max(((shared_start(earlier[at], item), at) for at in recent), default=(0, 0))
     return at, length

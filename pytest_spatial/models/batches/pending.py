@@ -92,7 +92,8 @@ def _batch(fields: dict[str, Any], path: Path) -> Batch:
         )
         for item in fields["items"]
     ]
-    batch = Batch(**fields | {"items": items})
+    fields["items"] = items
+    batch = Batch(**fields)
     if batch.token != path.stem:
         raise ValueError("its token is not its name")
     if batch.model.partition("/")[0] in ("python", "hf"):

@@ -1,6 +1,7 @@
 """Tells apart functions of one name, such as partials and closures, by the values they hold."""
 
 import contextlib
+import inspect
 import random
 import re
 import sys
@@ -125,7 +126,8 @@ def _text(value: Any) -> str:
         return value.__name__
     if isinstance(value, random.Random) and not isinstance(value, random.SystemRandom):
         return repr(value.getstate())
-    if isinstance(value, dict) or (_is_standard(value) and type(value).__eq__ is object.__eq__):
+    has_no_value = inspect.getattr_static(type(value), "__eq__") is vars(object)["__eq__"]
+    if isinstance(value, dict) or (_is_standard(value) and has_no_value):
         return type(value).__name__
     with contextlib.suppress(Exception):
         return _ADDRESS.sub("", repr(value))
