@@ -95,10 +95,10 @@ def compared(fitted: Sequence[tuple[Horizon, "Fit"]], models: Sequence[str]) -> 
             ratios.append(
                 row | {"ratio": None, "interval": None} if a["bound"] or b["bound"] else row
             )
-    # An older file does not say how many steps a size has, so it gets no index.
-    in_steps = [found for found in fitted if "steps" in found[0]]
     entries = [entry for entry, _ in fitted]
-    in_order = sorted(entries, key=lambda entry: order.index(entry["model"]))
+    # An older file does not say how many steps a size has, so it gets no index.
+    in_steps = [entry for entry in entries if "steps" in entry]
+    in_order = sorted(in_steps, key=lambda entry: order.index(entry["model"]))
     return {"horizons": entries, "horizon_ratios": ratios, **indexes(in_order)}
 
 

@@ -17,6 +17,7 @@ from pytest_spatial.core.case import NO_MODEL
 if TYPE_CHECKING:
     from pytest_spatial.results.stats.horizons import Horizon, Search
 
+_ALIKE = 0.1  # the correlation of the horizons' errors, since one family of curves fits them all
 Mean = tuple[float, float, float]  # of log steps, and how far its interval reaches down and up
 
 
@@ -73,7 +74,11 @@ def _mean(entries: Sequence["Horizon"], names: Sequence[str]) -> Mean:
         middle, low, high = (weight * math.log(steps(entry, size)) for size in sizes)
         parts.append((middle, middle - low, high - middle))
     middles, downs, ups = zip(*parts, strict=True)
-    return sum(middles), math.hypot(*downs), math.hypot(*ups)
+    return sum(middles), _joined(downs), _joined(ups)
+
+
+def _joined(reaches: Sequence[float]) -> float:
+    return math.sqrt((1 - _ALIKE) * math.hypot(*reaches) ** 2 + _ALIKE * sum(reaches) ** 2)
 
 
 def _shown(mean: Mean, digits: int) -> tuple[float, list[float]]:
