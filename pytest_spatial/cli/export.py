@@ -53,7 +53,7 @@ def _for_a_paper(files: dict[str, Results], out: Path, ending: str, width: float
 
     sources = [Source(name, results) for name, results in files.items()]
     if ending:
-        printed = list(tables.printed_tables(sources))
+        printed = tables.printed_tables(sources)
         write_output(out, (latex.as_latex if ending == ".tex" else tables.as_markdown)(printed))
         yield f"Wrote {out}: {count(len(printed), 'table')}."
     else:

@@ -1,6 +1,7 @@
 """The report's charts as files, at the width of a paper's column."""
 
 import io
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,10 +13,12 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from pytest_spatial.core.system.files import write_output
-from pytest_spatial.core.text import printable, shorten, slug
+from pytest_spatial.core.text import printable, slug
 from pytest_spatial.results.html.charts.drawing import style
 from pytest_spatial.results.html.charts.palette import Key
+from pytest_spatial.results.html.charts.reach import index_panels
 from pytest_spatial.results.html.entries import Source, split
+from pytest_spatial.results.html.horizons import measures
 from pytest_spatial.results.html.sections import sections
 
 # With no date, the same results give the same files.
@@ -32,20 +35,24 @@ _TRUE_TYPE: dict[Any, Any] = {"pdf.fonttype": 42}  # publishers refuse the defau
 def write_figures(sources: Sequence[Source], folder: Path, width: float) -> Iterator[str]:
     """Gives each figure's file name and what its caption should say. `width` is in inches."""
     taken: Counter[str] = Counter()
-    for section in sections(sources, split(sources)):
-        for panel in (*section.charts, *section.tables):
-            if not panel.chart:
-                continue
-            stem = slug(f"{section.benchmark} {panel.title}", 100).replace(".", "_")
-            taken[stem] += 1
-            stem += f"-{taken[stem]}" if taken[stem] > 1 else ""
-            with style(), matplotlib.rc_context(_TRUE_TYPE):
-                figure = _fitted(panel.chart.figure, panel.chart.legend, width)
-                for ending, metadata in _FORMATS.items():
-                    file = io.BytesIO()
-                    figure.savefig(file, format=ending, dpi=_DPI, metadata=metadata)
-                    write_output(folder / f"{stem}.{ending}", file.getvalue())
-            yield f"{stem}: {panel.title}. {panel.note}".strip()
+    entries = split(sources)
+    with style():
+        panels = [("", panel) for panel in index_panels(measures(entries))]
+    for section in sections(sources, entries):
+        panels += [(section.benchmark, panel) for panel in (*section.charts, *section.tables)]
+    for benchmark, panel in panels:
+        if not panel.chart:
+            continue
+        stem = slug(f"{benchmark} {panel.title}", 100).replace(".", "_")
+        taken[stem] += 1
+        stem += f"-{taken[stem]}" if taken[stem] > 1 else ""
+        with style(), matplotlib.rc_context(_TRUE_TYPE):
+            figure = _fitted(panel.chart.figure, panel.chart.legend, width)
+            for ending, metadata in _FORMATS.items():
+                file = io.BytesIO()
+                figure.savefig(file, format=ending, dpi=_DPI, metadata=metadata)
+                write_output(folder / f"{stem}.{ending}", file.getvalue())
+        yield f"{stem}: {panel.title}. {panel.note}".strip()
 
 
 def _fitted(figure: Figure, legend: Sequence[Key], width: float) -> Figure:
@@ -79,7 +86,8 @@ def _add_legend(figure: Figure, keys: Sequence[Key], points: float) -> float:
         else Line2D([], [], color=key.colour, linestyle="", marker=key.marker, markersize=4)
         for key in keys
     ]
-    labels = [shorten(printable(key.label), 52) for key in keys]
+    letters = int(figure.get_figwidth() * 72 / points / 0.6) - 6  # the result is at a label's end
+    labels = [textwrap.fill(printable(key.label), letters) for key in keys]
     spacing: dict[str, Any] = {"columnspacing": 1, "handletextpad": 0.4, "borderaxespad": 0.1}
     for columns in range(min(len(keys), 4), 0, -1):
         legend = figure.legend(

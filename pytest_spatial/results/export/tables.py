@@ -2,15 +2,20 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pytest_spatial.core.text import count, show_settings
-from pytest_spatial.results.html.entries import Entry, Source, split
+from pytest_spatial.results.file.format import Results
+from pytest_spatial.results.html.charts.reach import depth_and_length, length_table
+from pytest_spatial.results.html.entries import Entry, Source, models_of, split
+from pytest_spatial.results.html.horizons import by_benchmark, measures, ratio_table, search_table
 from pytest_spatial.results.stats.summary import settings_order
 from pytest_spatial.results.text import markdown, terminal, verdict
-from pytest_spatial.results.text.accuracy import figures
+from pytest_spatial.results.text.accuracy import figures, majority
 from pytest_spatial.results.text.layout import cell
+
+_INCOMPLETE = "INCOMPLETE: the run did not finish."
 
 
 @dataclass(frozen=True)
@@ -22,22 +27,24 @@ class Printed:
     labels: int = 1  # the columns that name a row; the others hold figures
 
 
-def printed_tables(sources: Sequence[Source]) -> Iterator[Printed]:
-    for benchmark, group in itertools.groupby(split(sources), lambda entry: entry.benchmark):
-        # A search for a horizon picks its sizes by the model, so its accuracy compares with none.
-        if entries := [entry for entry in group if not entry.source.results.get("horizons")]:
-            yield _accuracy(benchmark, entries)
-            yield from _samples(benchmark, entries)
+def printed_tables(sources: Sequence[Source]) -> list[Printed]:
+    entries = split(sources)
+    tables = list(_horizons(entries))
+    for benchmark, group in itertools.groupby(entries, lambda entry: entry.benchmark):
+        own = list(group)
+        length = _printed(vars(length_table(depth_and_length(own))))
+        tables.append(replace(length, title=f"{benchmark}: {length.title}"))
+        if plain := [entry for entry in own if not entry.horizons]:
+            tables += [_accuracy(benchmark, plain), *_samples(benchmark, plain)]
     for source in sources:
-        results, of = source.results, f" ({source.name})" if len(sources) > 1 else ""
-        yield from _horizons(results.get("horizons", []), of)
+        results, of = source.shown, f" ({source.name})" if len(sources) > 1 else ""
+        tables += _gate(results, of)
         for title, rows in (*verdict.comparison_tables(results), *verdict.strategy_tables(results)):
-            yield Printed(title + of, verdict.PAIRED_HEADER, rows)
-        for table in results.get("tables", []):
-            if table["rows"]:
-                header, *cells = ([*map(cell, row)] for row in (table["columns"], *table["rows"]))
-                title = f"{table['benchmark']}: {table['title']}{of}"
-                yield Printed(title, header, cells, table["note"])
+            tables.append(Printed(title + of, verdict.PAIRED_HEADER, rows))
+        for table in results["tables"]:
+            title = f"{table['benchmark']}: {table['title']}{of}"
+            tables.append(replace(_printed(table), title=title))
+    return [table for table in tables if table.rows]
 
 
 def as_markdown(tables: Sequence[Printed]) -> str:
@@ -85,40 +92,49 @@ def _accuracy_notes(entries: Sequence[Entry]) -> Iterator[str]:
     if unscored := sum(len(entry.cases) - len(entry.scored) for entry in entries):
         yield f"{count(unscored, 'case')} had an error or did not fit the model, and no score."
     if not all(entry.source.results["complete"] for entry in entries):
-        yield "INCOMPLETE: the run did not finish."
+        yield _INCOMPLETE
 
 
 def _samples(benchmark: str, entries: Sequence[Entry]) -> Iterator[Printed]:
     sizes = {e: max(len(case.get("samples", ())) for case in e.cases) for e in entries}
     if sampled := [entry for entry in entries if sizes[entry]]:
         ks = sorted({k for n in sizes.values() for k in (1, 2, 4, 8, 16, 64, 256, n) if 0 < k <= n})
-        names = ["majority", *(f"pass@{k}" for k in ks)]
+        names = [f"pass@{k}" for k in ks]
         rows = [
-            [e.model, e.strategy, str(sizes[e]), cell(e.overall["accuracy"])]
+            [e.model, e.strategy, str(sizes[e]), cell(e.overall["accuracy"]), majority(e.overall)]
             + [cell(e.overall["metrics"].get(name)) for name in names]
             for e in sampled
         ]
-        header = ["model", "strategy", "samples", "mean", *names]
+        header = ["model", "strategy", "samples", "mean", "majority (95% CI)", *names]
         note = "pass@k is the unbiased estimate that one of k samples is right."
         yield Printed(f"Samples on {benchmark}", header, rows, note, 2)
 
 
-def _horizons(horizons: Sequence[Mapping[str, Any]], of: str) -> Iterator[Printed]:
-    rows = [
-        [
-            entry["benchmark"],
-            entry["model"],
-            f"{entry['strategy']} {show_settings(entry.get('options', {}))}".strip(),
-            show_settings(entry.get("settings", {})) or "-",
-            f"{entry['level']} {({'above': '>', 'below': '<'}).get(entry['bound'], '=')} "
-            f"{entry['horizon']:g}",
-            "{:g} to {:g}".format(*entry["interval"]),
-            f"{entry['cases']:,}",
-        ]
-        for entry in horizons
+def _horizons(entries: Sequence[Entry]) -> Iterator[Printed]:
+    if not (shown := measures(entries)):
+        return
+    leads = [f"{measure.name}: {measure.lead}" for measure in shown if measure.lead]
+    caveats = [
+        f"{measure.name}, {reach.model}: {' '.join(reach.caveats)}"
+        for measure in shown
+        for reach in measure.reaches
+        if reach.caveats
     ]
-    if rows:
-        header = ["benchmark", "model", "strategy", "form", "horizon", "95% interval", "cases"]
-        caveats = (f"{e['model']}: {text}" for e in horizons for text in e.get("caveats", []))
-        note = " ".join(["The size at which the model breaks.", *dict.fromkeys(caveats)])
-        yield Printed(f"Horizons{of}", header, rows, note, 4)
+    if not all(entry.source.results["complete"] for entry in entries if entry.horizons):
+        leads.insert(0, _INCOMPLETE)
+    horizons = _printed(vars(by_benchmark(shown, models_of(entries))))
+    yield replace(horizons, note=" ".join([horizons.note, *leads, *caveats]))
+    yield _printed(vars(ratio_table(shown)))
+    yield replace(_printed(vars(search_table(shown))), labels=2)
+
+
+def _gate(results: Results, of: str) -> Iterator[Printed]:
+    if gate := results.get("gate"):
+        yield Printed(f"The gate{of}", ["verdict"], [[gate["verdict"]]], " ".join(gate["reasons"]))
+        for title, rows in verdict.gate_tables(results):
+            yield Printed(title + of, verdict.PAIRED_HEADER, rows)
+
+
+def _printed(table: Mapping[str, Any]) -> Printed:
+    header, *rows = ([*map(cell, row)] for row in (table["columns"], *table["rows"]))
+    return Printed(table["title"], header, rows, table["note"])

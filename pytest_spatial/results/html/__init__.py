@@ -6,6 +6,7 @@ from pathlib import Path
 from pytest_spatial.core.system.files import write_output
 from pytest_spatial.results.html.cases import Packed, pack
 from pytest_spatial.results.html.entries import Source, split
+from pytest_spatial.results.html.headline import headline
 from pytest_spatial.results.html.listing import hunt_finds, listed_cases
 from pytest_spatial.results.html.overview import overview
 from pytest_spatial.results.html.sections import sections
@@ -24,6 +25,7 @@ def write_page(sources: Sequence[Source], path: Path, size: int = SIZE) -> Seque
     facts = {
         "sources": sources,
         "entries": entries,
+        "headline": headline(entries),
         "overview": overview(shown),
         "sections": shown,
         "hunts": [hunt for source in sources for hunt in source.results.get("hunts", [])],

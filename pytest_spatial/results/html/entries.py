@@ -14,12 +14,17 @@ from pytest_spatial.core.text import printable, show, show_settings
 from pytest_spatial.results.file.format import Results
 from pytest_spatial.results.stats.horizons import Horizon
 from pytest_spatial.results.stats.summary import case_order, summarise
+from pytest_spatial.results.text.comparable import comparable, model_order, searches_of
 
 
 @dataclass(frozen=True)
 class Source:
     name: str  # tells the files of a report apart
     results: Results
+
+    @cached_property
+    def shown(self) -> Results:
+        return comparable(self.results)
 
     @cached_property
     def changes(self) -> dict[str, str]:
@@ -37,6 +42,7 @@ class Entry:
     cases: Sequence[Record]
     levels: Sequence[Mapping[str, Any]]  # rows of the summary
     overall: Mapping[str, Any]
+    place: int = 0  # of its model, in the order of the files and of each run's models
 
     @property
     def uses_model(self) -> bool:
@@ -49,9 +55,7 @@ class Entry:
     @property
     def horizons(self) -> list[Horizon]:
         """With any, its cases were picked to be about half right, and their mean says nothing."""
-        same = ("benchmark", "model", "strategy", "options")
-        found = self.source.results.get("horizons", [])
-        return [each for each in found if all(each[name] == self.overall[name] for name in same)]
+        return searches_of(self.source.results, self.overall)
 
     def link(self, level: Mapping[str, Any] | None = None, **filters: str) -> str:
         """To its cases."""
@@ -72,13 +76,27 @@ class Entry:
 def split(sources: Sequence[Source]) -> list[Entry]:
     """Files are never pooled: the same name on another day may be another model."""
     entries = list({_identity(e): e for source in sources for e in _entries(source)}.values())
-    times = Counter((e.benchmark, e.model, e.strategy) for e in entries)
-    repeated = {model for (_, model, _), n in times.items() if n > 1}
+    # A search along another axis takes a run of its own, and repeats nothing.
+    times = Counter(
+        (e.model, e.benchmark, e.strategy, axis)
+        for e in entries
+        for axis in {h["level"] if h.get("other_axis") else "" for h in e.horizons} or {""}
+    )
+    repeated = {model for (model, *_), n in times.items() if n > 1}
     named = [
         replace(e, model=f"{e.model} ({e.source.name})") if e.model in repeated else e
         for e in entries
     ]
-    return sorted(named, key=lambda e: (e.benchmark, not e.uses_model, e.overall["model"]))
+    given = [(id(source), model) for source in sources for model in model_order(source.results)]
+    named.sort(key=lambda e: (not e.uses_model, given.index((id(e.source), e.overall["model"]))))
+    order = list(dict.fromkeys(entry.model for entry in named))
+    placed = (replace(entry, place=order.index(entry.model)) for entry in named)
+    return sorted(placed, key=lambda entry: (entry.benchmark, entry.place))
+
+
+def models_of(entries: Sequence[Entry]) -> list[str]:
+    """In the user's order."""
+    return list(dict.fromkeys(e.model for e in sorted(entries, key=lambda entry: entry.place)))
 
 
 def _identity(entry: Entry) -> object:

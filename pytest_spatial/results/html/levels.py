@@ -77,7 +77,8 @@ def level_table(entries: Sequence[Entry]) -> tuple[Table, list[str]]:
     shown = [
         (entry, row)
         for entry in entries
-        for row in (*entry.levels, *([entry.overall] if len(entry.levels) > 1 else []))
+        for row in (*entry.levels, *[entry.overall] * (len(entry.levels) > 1))
+        if row["level"] is not None or not entry.horizons
     ]
     rows = [
         (

@@ -1,4 +1,4 @@
-"""The first screen: each benchmark against each model, in numbers and in words."""
+"""The accuracy of each model on each benchmark, in numbers and in words. Searches have none."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,11 +8,9 @@ from typing import Any
 
 from pytest_spatial.core.text import count
 from pytest_spatial.results.gate.judge import ALPHA
-from pytest_spatial.results.html.entries import Entry
+from pytest_spatial.results.html.entries import Entry, models_of
 from pytest_spatial.results.html.leaderboard import TOO_FEW, Standing
 from pytest_spatial.results.html.sections import Section
-from pytest_spatial.results.stats.horizons import Horizon
-from pytest_spatial.results.text.horizons import describe
 
 
 @dataclass(frozen=True)
@@ -41,36 +39,30 @@ class Overview:
 
 def overview(sections: Sequence[Section]) -> Overview:
     """Strategies that use no model have a column only where there is nothing else."""
-    entries = [entry for section in sections for entry in section.entries]
+    entries = [entry for section in sections for entry in section.entries if not entry.horizons]
     shown = [entry for entry in entries if entry.uses_model] or entries
-    models = list(dict.fromkeys(entry.model for entry in shown))
+    models = models_of(shown)
 
     def row(section: Section) -> Row:
-        cells = [_cell([e for e in section.entries if e.model == model]) for model in models]
-        if searches := _searches(section.entries):
-            return Row(section.benchmark, cells, _farthest(searches, len(models) == 1))
+        own = [entry for entry in section.entries if not entry.horizons]
+        cells = [_cell([entry for entry in own if entry.model == model]) for model in models]
         return Row(section.benchmark, cells, _lead(section.standings, len(models) == 1))
 
-    return Overview(models, list(map(row, sections)))
+    return Overview(models, [row(section) for section in sections if section.standings])
 
 
 def _cell(entries: Sequence[Entry]) -> Cell | None:
     if not entries:
         return None
-    if searches := _searches(entries):
-        (entry, horizon), words = searches[0], "the size at which it breaks"
-        figure, bracket, rest = describe(horizon).partition("(")
-        source = f"{_best(entry, len(searches))}, {count(horizon['cases'], 'case')}"
-        words = "; ".join([words, "see its caveats"]) if horizon["caveats"] else words
-        return Cell(entry.link(), figure, source, bracket + rest, words)
     scored = [entry for entry in entries if entry.scored]
     if not scored:
         return Cell(entries[0].link(), "-", "nothing was scored")
     best = max(scored, key=lambda entry: entry.overall["accuracy"])
     summary, unscored = best.overall, len(best.cases) - len(best.scored)
-    alike = len(scored) > 1 and len({entry.overall["accuracy"] for entry in scored}) == 1
-    parts = [f"{best.strategy} ({len(scored)} tie)" if alike else _best(best, len(scored))]
-    parts += [count(summary["n"], "case"), *([f"{unscored:,} not scored"] if unscored else [])]
+    tied = sum(math.isclose(entry.overall["accuracy"], summary["accuracy"]) for entry in scored)
+    among = f" ({tied} of {len(scored)} tie for best)" if tied > 1 else f" (best of {len(scored)})"
+    parts = [best.strategy + among * (len(scored) > 1), count(summary["n"], "case")]
+    parts += [f"{unscored:,} not scored"] if unscored else []
     return Cell(
         best.link(),
         f"{summary['accuracy']:.3f}",
@@ -79,26 +71,6 @@ def _cell(entries: Sequence[Entry]) -> Cell | None:
         *_against_chance(summary, len(scored)),
         summary,
     )
-
-
-def _best(entry: Entry, among: int) -> str:
-    return entry.strategy + (f" (best of {among})" if among > 1 else "")
-
-
-def _searches(entries: Sequence[Entry]) -> list[tuple[Entry, Horizon]]:
-    """The farthest horizon first."""
-    found = [(entry, horizon) for entry in entries for horizon in entry.horizons]
-    return sorted(found, key=lambda search: -search[1]["horizon"])
-
-
-def _farthest(searches: Sequence[tuple[Entry, Horizon]], one_model: bool) -> str:
-    """A search leads only if its interval lies beyond those of all others."""
-    (entry, top), *others = searches
-    if not others:
-        return "nothing to compare"
-    if all(h["bound"] != "above" and h["interval"][1] < top["interval"][0] for _, h in others):
-        return entry.strategy if one_model else entry.label
-    return "no clear lead"
 
 
 def _against_chance(summary: Mapping[str, Any], tried: int) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from pytest_spatial.core.figures import Table
 from pytest_spatial.results.html.charts.accuracy import by_tokens, outcomes
 from pytest_spatial.results.html.charts.drawing import Panel, style
 from pytest_spatial.results.html.charts.horizon import horizon_panels
-from pytest_spatial.results.html.charts.palette import Key, entry_keys
+from pytest_spatial.results.html.charts.palette import Key, entry_keys, kind_keys
 from pytest_spatial.results.html.charts.tables import of_table
 from pytest_spatial.results.html.entries import Entry, Source
 from pytest_spatial.results.html.leaderboard import Standing, standings
@@ -47,19 +47,41 @@ def _charts(keys: Mapping[Entry, Key]) -> Iterator[Panel]:
         (key, point(e.tokens, e.scored, key.link)) for e, key in scored.items() if e.tokens
     ]:
         yield Panel("Accuracy against tokens", "Over all levels.", by_tokens(costs))
-    counts = [(key.label, entry.overall["outcomes"], entry.link) for entry, key in keys.items()]
-    yield Panel("Outcomes by kind", chart=outcomes(counts))
+    if counts := [
+        (k.label, e.overall["outcomes"], e.link) for e, k in keys.items() if not e.horizons
+    ]:
+        yield Panel("Outcomes by kind", chart=outcomes(counts))
+    # A search is right about half the time by design, so only its misses tell anything.
+    if misses := [
+        (key.label + _along(entry), {**entry.overall["outcomes"], "correct": 0}, entry.link)
+        for entry, key in keys.items()
+        if entry.horizons and entry.overall["outcomes"]["correct"] < len(entry.cases)
+    ]:
+        yield Panel("Outcomes of the cases that were not right", chart=outcomes(misses))
+
+
+def _along(entry: Entry) -> str:
+    return f", along {entry.horizons[0]['level']}" * all(
+        h.get("other_axis") for h in entry.horizons
+    )
 
 
 def _tables(
     benchmark: str, sources: Sequence[Source], keys: Mapping[Entry, Key]
 ) -> Iterator[Panel]:
-    for source in sources:
-        known = _column_names(source, keys)
-        for table in source.results.get("tables", []):
-            if table["benchmark"] == benchmark and table["rows"]:
-                title = table["title"] + (f" ({source.name})" if len(sources) > 1 else "")
-                yield Panel(title, table["note"], of_table(table, known), table)
+    own = [
+        (source, table)
+        for source in sources
+        for table in source.shown["tables"]
+        if table["benchmark"] == benchmark and table["rows"]
+    ]
+    kinds = kind_keys(
+        [str(n) for _, t in own if t.get("slips") == "kinds" for n in t["columns"][1:]]
+    )
+    for source, table in own:
+        known = kinds if "slips" in table else _column_names(source, keys)
+        title = table["title"] + (f" ({source.name})" if len(sources) > 1 else "")
+        yield Panel(title, table["note"], of_table(table, known), table)
 
 
 def _column_names(source: Source, keys: Mapping[Entry, Key]) -> dict[str, Key]:

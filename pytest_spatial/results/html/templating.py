@@ -69,8 +69,8 @@ def _gate_tables(results: Results) -> Iterator[tuple[str, Rows, bool]]:
 def _comparison_tables(source: Source, entries: Sequence[Entry]) -> Iterator[tuple[str, Rows, str]]:
     """Each with a link to the cases where its two models differ."""
     names = {entry.overall["model"]: entry.model for entry in entries if entry.source is source}
-    compared = source.results.get("comparisons", [])
+    compared = source.shown["comparisons"]
     pairs = dict.fromkeys((row["before_model"], row["after_model"]) for row in compared)
-    tables = verdict.comparison_tables(source.results)
+    tables = verdict.comparison_tables(source.shown)
     for (before, after), (title, rows) in zip(pairs, tables, strict=True):
         yield title, rows, cases_link(model=names[after], versus=names[before])

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pytest_spatial.core.case import NO_MODEL
+from pytest_spatial.core.statistics import wilson
 from pytest_spatial.core.text import show_settings
 from pytest_spatial.results.text.layout import WIDTH, align, cell, one_line
 
@@ -44,6 +45,14 @@ def figures(row: Row) -> list[str]:
     ]
 
 
+def majority(row: Row) -> str:
+    """The score of the commonest answer, with its interval."""
+    score, n = row.get("metrics", {}).get("majority"), row.get("effective_n", row["n"])
+    if score is None or not 0 <= score <= 1 or n <= 0:
+        return cell(score)
+    return "{:.3f} ({:.2f}-{:.2f})".format(score, *wilson(score, n))
+
+
 def accuracy_table(summary: Sequence[Row], levels: bool) -> tuple[list[str], str]:
     """The lines, and what their short headings mean. A column of zeros is left out."""
     counts = [name for name in _COUNTS if any(_count(row, name) for row in summary)]
@@ -62,8 +71,8 @@ def _model(row: Row) -> str:
     return "no model" if row["model"] == NO_MODEL else row["model"]
 
 
-def _solvers_last(row: Row) -> tuple[bool, str]:
-    return row["model"] == NO_MODEL, row["model"]
+def _solvers_last(row: Row) -> bool:
+    return bool(row["model"] == NO_MODEL)
 
 
 def _model_rows(rows: Sequence[Row], extra: Sequence[str], levels: bool) -> Iterator[list[str]]:
@@ -76,6 +85,11 @@ def _model_rows(rows: Sequence[Row], extra: Sequence[str], levels: bool) -> Iter
                 for option, value in whole["options"].items()
                 if levels or any(v[0]["options"].get(option) != value for v in variants)
             }
+            if whole["level"] is not None:  # a search, which has no row over all its sizes
+                yield [f" {one_line(name)} {one_line(show_settings(shown))}"[:WIDTH]]
+                for row in (*each_level, whole):
+                    yield from _lines(level_label(row), "   ", row, extra)
+                continue
             yield from _lines(f"{name} {show_settings(shown)}", " ", whole, extra)
             if levels and len(each_level) == 1 and each_level[0]["level"]:
                 yield [f"   {one_line(level_label(each_level[0]))}"[:WIDTH]]
@@ -112,8 +126,9 @@ def _count(row: Row, column: str) -> int:
 def _remarks(row: Row) -> Iterator[str]:
     metrics = row.get("metrics", {})
     if passes := sorted(int(name[5:]) for name in metrics if re.fullmatch(r"pass@\d+", name)):
-        names = ["majority", *(f"pass@{k}" for k in dict.fromkeys([1, passes[-1]]))]
-        yield ", ".join(f"{name} {metrics[name]:.3f}" for name in names if name in metrics)
+        names = [f"pass@{k}" for k in dict.fromkeys([1, passes[-1]])]
+        shown = [f"{name} {metrics[name]:.3f}" for name in names if name in metrics]
+        yield ", ".join([f"majority {majority(row)}"] * ("majority" in metrics) + shown)
     if row.get("effective_n", row["n"]) < 0.8 * row["n"]:
         yield f"cases share prompts, so they count as {row['effective_n']:.0f}"
     if overflow := row["outcomes"].get("overflow"):

@@ -9,6 +9,7 @@ from pytest_spatial.core.text import count, show_settings
 from pytest_spatial.results.file.format import Results
 from pytest_spatial.results.text import terminal, verdict
 from pytest_spatial.results.text.accuracy import figures, level_label
+from pytest_spatial.results.text.comparable import comparable
 from pytest_spatial.results.text.horizons import horizon_lines
 from pytest_spatial.results.text.layout import one_line
 
@@ -25,7 +26,7 @@ def write_step_summary(results: Results) -> None:
 
 
 def markdown(results: Results) -> str:
-    return "\n\n".join(_blocks(results)) + "\n\n"
+    return "\n\n".join(_blocks(comparable(results, by_size=False))) + "\n\n"
 
 
 def _blocks(results: Results) -> Iterator[str]:
@@ -42,7 +43,8 @@ def _blocks(results: Results) -> Iterator[str]:
         yield f"    {verdict.lost_command(results)}"  # no text can close an indent
     if results.get("horizons"):
         yield "\n".join(f"    {line}" for line in horizon_lines(results))
-    yield as_table(_HEADER, map(_summary_cells, results["summary"]))
+    if results["summary"]:
+        yield as_table(_HEADER, map(_summary_cells, results["summary"]))
     yield from map(as_text, terminal.footer(results))
 
 

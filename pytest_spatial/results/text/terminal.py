@@ -8,6 +8,7 @@ from typing import Any
 from pytest_spatial.core.text import count, shorten, show_settings
 from pytest_spatial.results.file.format import Results
 from pytest_spatial.results.text.accuracy import accuracy_table
+from pytest_spatial.results.text.comparable import comparable
 from pytest_spatial.results.text.horizons import horizon_lines
 from pytest_spatial.results.text.layout import WIDTH, align, cell, wrap
 from pytest_spatial.results.text.spending import calls_made, spending_notes
@@ -24,6 +25,7 @@ SPREADS = {
 
 def report(results: Results, everything: bool = True) -> list[str]:
     """Short of `everything`, it holds one table, and then as much more as fits on a screen."""
+    results = comparable(results, by_size=everything)
     room = math.inf if everything else 0 if "gate" in results else _SCREEN
     models, strategies = (
         list(paired_lines(f(results))) for f in (comparison_tables, strategy_tables)
@@ -34,9 +36,9 @@ def report(results: Results, everything: bool = True) -> list[str]:
         if table["rows"]
         for line in (*_paper_table(table), "")
     ]
-    lines, legend, left_out = list[str](), "", bool(papers) and not everything
-    # A search asks mostly where the model fails half the time, so its accuracy says nothing.
-    if results["summary"] and (everything or not results.get("horizons")):
+    lines, legend = list[str](), ""
+    left_out = bool(papers or results["horizons"]) and not everything
+    if results["summary"]:
         brief, legend = accuracy_table(results["summary"], levels=False)
         full = accuracy_table(results["summary"], levels=True)
         fits = len(full[0]) + len(models) + len(strategies) <= room
@@ -44,8 +46,8 @@ def report(results: Results, everything: bool = True) -> list[str]:
         lines = [*lines, "", *papers * everything, *models]
         lines += strategies if len(lines) + len(strategies) <= room else []
         left_out |= not fits
-    lines += horizon_lines(results) if results.get("horizons") else []
-    paragraphs = list(footer(results if legend else {**results, "summary": []}))
+    lines += horizon_lines(results)
+    paragraphs = list(footer(results))
     paragraphs[0] = " ".join(filter(None, [paragraphs[0], legend, _MORE * left_out]))
     first = [line for warning in refusal_warnings(results) for line in (*wrap(warning), "")]
     return first + lines + [line for paragraph in paragraphs for line in wrap(paragraph)]

@@ -112,12 +112,15 @@ def test_a_horizon_has_its_points_curve_band_chance_and_shortcut(tmp_path):
     assert only.standings == []
     (axes,) = panel.chart.figure.axes
     lines = [line.get_xydata().tolist() for line in axes.lines]
-    assert [[size, middle] for size, _, middle, _ in horizon["curve"]] in lines
+    tried = [point["size"] for point in horizon["points"]]
+    within = [row for row in horizon["curve"] if tried[0] <= row[0] <= tried[-1]]
+    assert [lines[0][0][0], lines[0][-1][0]] == [tried[0], tried[-1]]
+    assert all([size, middle] in lines[0] for size, _, middle, _ in within)
     assert all([[p["size"], p["accuracy"]]] in lines for p in horizon["points"])
     assert horizon["shortcut"] in lines
     assert [[0, 0.25], [1, 0.25]] in lines
     band = axes.collections[0].get_paths()[0].vertices.tolist()
-    assert all([x, low] in band and [x, high] in band for x, low, _, high in horizon["curve"])
+    assert all([x, low] in band and [x, high] in band for x, low, _, high in within)
     assert len(panel.chart.spots) == len(horizon["points"])
 
 
@@ -127,7 +130,30 @@ def test_sampled_cases_show_pass_at_k_and_the_majority():
     curve = panels["pass@k"].chart.figure.axes[0].lines[0]
     assert curve.get_xydata().tolist() == [[1, 0.25], [2, 0.5], [3, 0.75]]
     table = panels["pass@k and the majority"].table
-    assert dict(zip(table["columns"], *table["rows"], strict=True)) == {"": "direct", **metrics}
+    assert table["rows"] == [["direct", 0.25, 0.5, 0.75, "0.125 (0.01-0.60)"]]
+
+
+@pytest.mark.parametrize("limit", [12, 28, 56])
+def test_labels_that_would_be_cut_to_the_same_are_told_apart(limit):
+    names = [f"{'org/model-' * 6}{size} {'x' * 60} {way}" for size in (7, 70) for way in "ab"]
+    labels = charts.told_apart([*names, "short"], limit)
+    assert (len(set(labels)), labels[-1]) == (5, "short")
+    assert max(map(len, labels)) <= limit
+
+
+def test_slips_have_a_band_and_their_kinds_keep_their_colours():
+    def slipped(model, kind):
+        error = {"first_error": {"step": 2, "of": 3, "kind": kind}}
+        return scored(model, [0, 0], metrics=error) + scored(model, [0, 1], 2)
+
+    hazard, first, _, second = section(slipped("a", "sign") + slipped("b", "sum")).tables
+    (axes,) = hazard.chart.figure.axes
+    assert axes.lines[0].get_ydata().tolist() == [row[1] for row in hazard.table["rows"]]
+    assert [1, hazard.table["rows"][1][2]] in axes.collections[0].get_paths()[0].vertices.tolist()
+    bars = [(bar.get_x(), bar.get_width()) for bar in first.chart.figure.axes[0].patches]
+    assert bars == [(0, 0.5), (0, 0.5), (0.5, 0.5), (0.5, 0)]
+    (sign, lost), (total, also_lost) = first.chart.legend, second.chart.legend
+    assert (sign.colour != total.colour, lost) == (True, also_lost)
 
 
 def test_the_curve_takes_the_expected_guess_and_counts_one_prompt_once(monkeypatch):

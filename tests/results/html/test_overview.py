@@ -1,11 +1,7 @@
-from pytest_spatial import evaluate
-from pytest_spatial.results.file.format import read_results
 from pytest_spatial.results.html.entries import Source, split
 from pytest_spatial.results.html.overview import overview
 from pytest_spatial.results.html.sections import sections
-from pytest_spatial.results.text.horizons import describe
 from tests.results.html.support import results_of, scored
-from tests.support.ladder import breaking_at, ladder
 
 
 def overview_of(results):
@@ -46,11 +42,6 @@ def test_what_was_not_run_not_scored_or_too_small_is_said():
     assert (other.cells[0].source, other.cells[1]) == ("nothing was scored", None)
 
 
-def test_a_search_shows_its_horizon_and_not_its_accuracy(tmp_path):
-    models = [breaking_at(5), breaking_at(100)]
-    evaluate(ladder, models, horizon=True, horizon_cases=50).save(tmp_path / "r.json")
-    results = read_results(tmp_path / "r.json")
-    (row,) = overview_of(results).rows
-    assert [c.figure + c.range for c in row.cells] == list(map(describe, results["horizons"]))
-    farthest = max(results["horizons"], key=lambda horizon: horizon["horizon"])
-    assert row.lead == f"{farthest['model']} · echo"
+def test_a_tie_for_best_is_counted():
+    runs = (hits("a", 16 if name < "w" else 10, strategy=name) for name in "stuvwxy")
+    assert row_of(*runs).cells[0].source == "s (4 of 7 tie for best), 40 cases"

@@ -15,6 +15,7 @@ from pytest_spatial.results.html.charts.drawing import (
     finish,
     fitted,
     label_ticks,
+    told_apart,
 )
 from pytest_spatial.results.html.charts.palette import GREY, OUTCOME_COLOURS, Key
 
@@ -79,9 +80,9 @@ def outcomes(rows: Sequence[tuple[str, Mapping[str, int], Callable[..., str]]]) 
     """A row is a label, the count of each outcome, and a function that links to one."""
     height = 0.35 + 0.42 * len(rows)
     axes = Figure((WIDTH, height)).add_axes((0.03, 0.3 / height, 0.91, 1 - 0.3 / height))
-    spots = []
-    for at, (label, counts, link) in enumerate(rows):
-        axes.text(0, at - 0.3, fitted(label, 56), fontsize=9)
+    spots, labels = [], told_apart([label for label, *_ in rows], 56)
+    for at, (_, counts, link) in enumerate(rows):
+        axes.text(0, at - 0.3, labels[at], fontsize=9)
         start = 0.0
         for outcome in filter(counts.get, OUTCOME_COLOURS):
             share, title = counts[outcome] / sum(counts.values()), f"{counts[outcome]:,} {outcome}"

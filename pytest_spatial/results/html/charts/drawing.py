@@ -3,15 +3,21 @@
 import base64
 import contextlib
 import io
+import math
+import operator
+import re
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import reduce
+from typing import Any, Literal
 
 import matplotlib
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
 
 from pytest_spatial.core.text import printable, shorten
 from pytest_spatial.results.html.charts.palette import GREY, Key
@@ -72,12 +78,42 @@ def style() -> Iterator[None]:
 
 def label_ticks(axes: Axes, ticks: Mapping[float, str]) -> None:
     shown = sorted(ticks)[:: 1 + (len(ticks) - 1) // MOST_TICKS]
-    labels = [fitted(ticks[x], max(6, 64 // len(shown))) for x in shown]
+    labels = told_apart([ticks[x] for x in shown], max(6, 64 // len(shown)))
     axes.set_xticks(shown, labels, fontsize=9.5 if sum(map(len, labels)) < 36 else 7.5)
 
 
 def fitted(value: object, limit: int) -> str:
     return shorten(printable(str(value)), limit)
+
+
+def told_apart(values: Sequence[object], limit: int) -> list[str]:
+    """Fitted, but labels that would be cut to the same end in the words that differ."""
+    texts = [fitted(value, 1000) for value in values]
+
+    def cut(text: str) -> str:
+        twins = [t for t in dict.fromkeys(texts) if shorten(t, limit) == shorten(text, limit)]
+        if len(twins) == 1:
+            return shorten(text, limit)
+        words = [re.findall(r"[^\W_]+", twin) for twin in twins]
+        common = reduce(operator.and_, map(Counter, words))
+        own = [" ".join(Counter(each) - common) for each in words]
+        at, room = twins.index(text), limit * 2 // 3
+        told = len(set(own)) == len(own) and max(map(len, own)) < room
+        end = own[at] if told else f"#{at + 1}"
+        return f"{text[: limit - len(end) - 1]}…{end}"
+
+    return list(map(cut, texts))
+
+
+def log_scale(axes: Axes, side: Literal["x", "y"], values: Sequence[float], margin: float) -> None:
+    positive = [value for value in values if value > 0] or [1]
+    least, most = min(positive) / margin, max(positive) * margin
+    axes.set(**{f"{side}scale": "log", f"{side}lim": (least, most)})
+    decades, axis = math.log10(most / least), axes.xaxis if side == "x" else axes.yaxis
+    steps = (1,) if decades > 2.8 else (1, 2, 5) if decades > 1 else (1, 1.5, 2, 3, 5, 7)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=20))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(lambda value, _: f"{value:,.10f}".rstrip("0").rstrip("."))
 
 
 def finish(axes: Axes, legend: Sequence[Key] = (), spots: Sequence[Spot] = ()) -> Chart:

@@ -4,16 +4,22 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
+import numpy
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from pytest_spatial.core.text import count, show_settings
 from pytest_spatial.results.html.charts.accuracy import accuracy_axes
-from pytest_spatial.results.html.charts.drawing import Chart, Panel, Spot, finish
-from pytest_spatial.results.html.charts.palette import GREY, Key
-from pytest_spatial.results.html.entries import Entry
+from pytest_spatial.results.html.charts.drawing import Chart, Panel, Spot, finish, log_scale
+from pytest_spatial.results.html.charts.palette import GREY, MOST_LINES, Key
+from pytest_spatial.results.html.charts.reach import (
+    depth_and_length,
+    length_chart,
+    length_table,
+    reach_panels,
+)
+from pytest_spatial.results.html.entries import Entry, models_of
+from pytest_spatial.results.html.horizons import reach_of
 from pytest_spatial.results.stats.horizons import Horizon
 from pytest_spatial.results.text.horizons import describe
 
@@ -21,18 +27,26 @@ _NOTE = "A dot is the accuracy at one size, and grows with its cases. The band i
 
 
 def horizon_panels(keys: Mapping[Entry, Key]) -> Iterator[Panel]:
-    """One chart for each search, after one that holds the curves of like searches together."""
+    """One chart for each search, after those that hold like searches together."""
+    if pairs := depth_and_length(list(keys)):
+        table = length_table(pairs)
+        yield Panel(table.title, table.note, length_chart(pairs), vars(table))
     alike = defaultdict(list)
     for entry, key in keys.items():
         for horizon in entry.horizons:
             alike[horizon["level"], show_settings(horizon["settings"])].append(
                 (entry, key, horizon)
             )
-    for (_, settings), searches in alike.items():
-        among = f" ({settings})" if len(alike) > 1 else ""
-        if len(searches) > 1:
+    for (level, settings), searches in alike.items():
+        among = f" ({', '.join(filter(None, [f'along {level}', settings]))})" * (len(alike) > 1)
+        if 1 < len(searches) <= MOST_LINES:  # more curves would share colours
             note = "Each curve is fitted to its own search. The bands are 95% intervals."
             yield Panel(f"Horizons{among}", note, _together(searches))
+        lines = defaultdict(list)
+        for entry, key, horizon in searches:
+            lines[entry.strategy].append((key, reach_of(entry, horizon)))
+        unit = searches[0][2].get("unit") or level
+        yield from reach_panels(f"Horizon{among}", unit, lines, models_of(list(keys)))
         for entry, key, horizon in searches:
             found = f"{describe(horizon)}, from {count(horizon['cases'], 'case')}."
             note = " ".join([found[0].upper() + found[1:], *horizon["caveats"], _NOTE])
@@ -59,8 +73,8 @@ def _alone(entry: Entry, key: Key, horizon: Horizon) -> Chart:
 def _together(searches: Sequence[tuple[Entry, Key, Horizon]]) -> Chart:
     axes = _axes([horizon for *_, horizon in searches])
     for _, key, horizon in searches:
-        _curve(axes, key, horizon, marker=key.marker, markevery=10, markersize=5)
-    legend = [replace(key, label=f"{key.label}: {describe(h)}") for _, key, h in searches]
+        _curve(axes, key, horizon)
+    legend = [replace(k, label=f"{k.label}: {describe(h)}", glyph="━") for _, k, h in searches]
     widest = max((horizon for *_, horizon in searches), key=lambda h: len(h.get("shortcut", ())))
     return finish(axes, [*legend, *_floors(axes, widest)])
 
@@ -68,22 +82,20 @@ def _together(searches: Sequence[tuple[Entry, Key, Horizon]]) -> Chart:
 def _axes(horizons: Sequence[Horizon]) -> Axes:
     level, unit = horizons[0]["level"], horizons[0].get("unit")
     axes = accuracy_axes(f"{level} ({unit})" if unit and unit != level else level)
-    sizes = [size for horizon in horizons for size, *_ in horizon["curve"]]
-    sizes = sizes or [horizon[end] for horizon in horizons for end in ("low", "high")]
-    decades = math.log10(max(sizes) / min(sizes))
-    axes.set(xscale="log", xlim=(min(sizes) / 1.1, max(sizes) * 1.1))
-    steps = (1,) if decades > 3.1 else (1, 2, 5) if decades > 1 else (1, 2, 3, 5, 7)
-    axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=20))
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    tried = [point["size"] for horizon in horizons for point in horizon["points"]]
+    log_scale(axes, "x", tried or [horizons[0]["low"], horizons[0]["high"]], 1.15)
     return axes
 
 
-def _curve(axes: Axes, key: Key, horizon: Horizon, **marks: Any) -> None:
-    if horizon["points"] and horizon["curve"]:  # without points, the curve is only the prior
-        sizes, low, middle, high = zip(*horizon["curve"], strict=True)
+def _curve(axes: Axes, key: Key, horizon: Horizon) -> None:
+    """Only between the sizes that were tried: beyond them it is mostly the prior."""
+    tried = [point["size"] for point in horizon["points"]]
+    if tried and horizon["curve"]:
+        along, *bands = zip(*horizon["curve"], strict=True)
+        sizes = numpy.unique(numpy.clip(along, min(tried), max(tried)))
+        low, middle, high = (numpy.interp(sizes, along, band) for band in bands)
         axes.fill_between(sizes, low, high, color=key.colour, alpha=0.18, linewidth=0)
-        axes.plot(sizes, middle, color=key.colour, linewidth=1.5, **marks)
+        axes.plot(sizes, middle, color=key.colour, linewidth=1.5)
 
 
 def _floors(axes: Axes, horizon: Horizon) -> list[Key]:

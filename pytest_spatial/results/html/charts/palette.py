@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from pytest_spatial.results.html.entries import Entry
+from pytest_spatial.results.html.entries import Entry, models_of
 
 # Okabe and Ito's colours, which stay distinct for colour-blind readers, less the yellow.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
@@ -15,12 +15,14 @@ OUTCOME_COLOURS = {
     "correct": "#009e73",
     "partial": "#9fd8c4",
     "wrong": "#d55e00",
-    "unparsed": "#e69f00",
+    "unparsed": "#6a4fc4",
     "truncated": "#cc79a7",
     "refused": "#0072b2",
     "overflow": "#b6bcc6",
     "error": "#222222",
 }
+# Misses that are no slip in the working.
+_GREYS = {"not followed": "#c9ced6", "truncated": "#9aa1ad", "unparsed": GREY, "refused": "#3d434d"}
 MOST_LINES = len(_COLOURS)  # in one chart; with more, each model has its own
 
 
@@ -40,7 +42,7 @@ def entry_keys(entries: Sequence[Entry]) -> dict[Entry, Key]:
     crowded = max(Counter(entry.benchmark for entry in entries).values(), default=0) > MOST_LINES
     by_strategy = crowded and len({e.strategy for e in entries if e.uses_model}) > 1
     numbers = _numbered(entries, lambda entry: entry.strategy if by_strategy else entry.label)
-    models = list(dict.fromkeys(entry.model for entry in entries if entry.uses_model))
+    models = models_of([entry for entry in entries if entry.uses_model])
 
     def key(entry: Entry) -> Key:
         number = marker = numbers[entry]
@@ -60,6 +62,12 @@ def column_keys(names: Sequence[str], known: Mapping[str, Key]) -> list[Key]:
         replace(known[name], label=name) if name in known else _key(name, n := next(free), n)
         for name in names
     ]
+
+
+def kind_keys(kinds: Sequence[str]) -> dict[str, Key]:
+    """A kind of miss has one colour for all models."""
+    slips = column_keys([kind for kind in dict.fromkeys(kinds) if kind not in _GREYS], {})
+    return {key.label: key for key in (*slips, *(Key(*grey) for grey in _GREYS.items()))}
 
 
 def _key(label: str, colour: int, marker: int) -> Key:

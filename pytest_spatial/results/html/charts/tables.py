@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pytest_spatial.results.html.charts.drawing import (
     HEIGHT,
@@ -17,6 +17,7 @@ from pytest_spatial.results.html.charts.drawing import (
     finish,
     fitted,
     label_ticks,
+    told_apart,
 )
 from pytest_spatial.results.html.charts.palette import Key, column_keys
 
@@ -35,6 +36,10 @@ def of_table(table: Mapping[str, Any], known: Mapping[str, Key]) -> Chart | None
     ]
     if not table.get("chart") or all(math.isnan(value) for row in grid for value in row):
         return None
+    if table.get("slips") == "hazard" and len(names) == 3:
+        return _hazard(labels, grid)
+    if table.get("slips") == "kinds":
+        return _stacked(str(table["columns"][0]), labels, column_keys(names, known), grid)
     if table["chart"] == "heatmap":
         return _heatmap(names, labels, grid)
     series = [
@@ -76,10 +81,36 @@ def _bars(name: str, labels: Sequence[Any], series: Sequence[tuple[Key, Sequence
         if height < _TALLEST:  # which tells a zero from a gap
             axes.bar_label(bars, fmt=lambda v: f"{round(v, 2):g}", size=7.5, padding=2)
     axes.margins(x=0.12)
-    axes.set_yticks(range(len(labels)), [fitted(label, 28) for label in labels])
+    axes.set_yticks(range(len(labels)), told_apart(labels, 28))
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.grid(axis="x")
     return axes
+
+
+def _hazard(steps: Sequence[Any], grid: Sequence[Sequence[float]]) -> Chart:
+    axes = Figure((WIDTH, HEIGHT)).add_axes((0.17, 0.17, 0.8, 0.8))
+    (key,), (chance, low, high) = column_keys([""], {}), zip(*grid, strict=True)
+    axes.fill_between(range(len(steps)), low, high, color=key.colour, alpha=0.18, linewidth=0)
+    axes.plot(chance, color=key.colour, marker=key.marker, markersize=4.5, linewidth=1.4)
+    label_ticks(axes, dict(enumerate(map(str, steps))))
+    axes.set(xlabel="step", ylabel="chance of a slip (95% band)", ylim=(0, None))
+    axes.grid(axis="y")
+    return finish(axes)
+
+
+def _stacked(
+    name: str, labels: Sequence[Any], keys: Sequence[Key], grid: Sequence[Sequence[float]]
+) -> Chart:
+    height = min(_TALLEST, 0.7 + 0.24 * len(labels))
+    axes = Figure((WIDTH, height), layout="constrained").add_subplot(ylabel=fitted(name, 30))
+    starts = [0.0] * len(labels)
+    for key, shares in zip(keys, zip(*grid, strict=True), strict=True):
+        axes.barh(range(len(labels)), shares, 0.75, starts, color=key.colour)
+        starts = [start + share for start, share in zip(starts, shares, strict=True)]
+    axes.set_yticks(range(len(labels)), told_apart(labels, 28))
+    axes.set(xlim=(0, 1), ylim=(len(labels) - 0.5, -0.5), xlabel="share of replies")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return finish(axes, [replace(key, glyph="■", marker="s") for key in keys])
 
 
 def _heatmap(names: Sequence[str], labels: Sequence[Any], grid: Sequence[Sequence[float]]) -> Chart:
@@ -89,8 +120,8 @@ def _heatmap(names: Sequence[str], labels: Sequence[Any], grid: Sequence[Sequenc
     most, signed = max(1, *map(abs, known)), min(known) < 0
     colours, least = ("RdBu", -most) if signed else ("Blues", 0)
     mesh = axes.pcolormesh(grid, cmap=colours, vmin=least, vmax=most, edgecolors="white", lw=0.5)
-    axes.set_xticks([at + 0.5 for at in range(len(names))], [fitted(name, 22) for name in names])
-    axes.set_yticks([at + 0.5 for at in range(len(labels))], [fitted(text, 22) for text in labels])
+    axes.set_xticks([at + 0.5 for at in range(len(names))], told_apart(names, 22))
+    axes.set_yticks([at + 0.5 for at in range(len(labels))], told_apart(labels, 22))
     if sum(map(len, names)) > 24:
         axes.tick_params("x", labelrotation=40)
         for text in axes.get_xticklabels():
