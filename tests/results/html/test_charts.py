@@ -7,6 +7,7 @@ import pytest
 from pytest_spatial import Table, evaluate
 from pytest_spatial.core.statistics import wilson
 from pytest_spatial.results.file.format import read_results
+from pytest_spatial.results.html import levels
 from pytest_spatial.results.html.charts import accuracy as accuracy_charts
 from pytest_spatial.results.html.charts import drawing as charts
 from pytest_spatial.results.html.charts.tables import of_table
@@ -34,7 +35,7 @@ def chart_of(kind, columns, rows):
 
 def test_the_curve_has_each_levels_accuracy_interval_and_guess(monkeypatch):
     drawn = []
-    monkeypatch.setattr(accuracy_charts, "by_level", lambda *arguments: drawn.append(arguments))
+    monkeypatch.setattr(levels, "by_level", lambda *arguments: drawn.append(arguments))
     section(scored("a", [1, 0, 1, 0, 1, 1, 0, 0, None]))
     ((name, ticks, [(_, points)], guesses, joined),) = drawn
     assert (name, ticks, joined) == ("size", {1: "1", 2: "2"}, True)
@@ -158,7 +159,7 @@ def test_slips_have_a_band_and_their_kinds_keep_their_colours():
 
 def test_the_curve_takes_the_expected_guess_and_counts_one_prompt_once(monkeypatch):
     drawn = []
-    monkeypatch.setattr(accuracy_charts, "by_level", lambda *arguments: drawn.append(arguments))
+    monkeypatch.setattr(levels, "by_level", lambda *arguments: drawn.append(arguments))
     cases = scored("a", [1, 0, 1, 0, 1, 0, 1, 0])
     section([case | {"guess": 0.11, "prompt_id": str(case["level"])} for case in cases])
     ((_, _, [(_, points)], guesses, _),) = drawn
