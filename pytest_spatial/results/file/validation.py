@@ -228,6 +228,7 @@ def _rising(horizon: dict[str, Any]) -> dict[str, Any]:
 _LARGEST = 10**18
 Amount = Annotated[float, Field(ge=0, le=_LARGEST)]
 Size = Annotated[int, Field(ge=1, le=_LARGEST)]
+Estimate = Annotated[float, Field(ge=1, le=_LARGEST)]
 Span = Annotated[list[Amount], Field(min_length=2, max_length=2)]
 AtSize = Annotated[Span, AfterValidator(_on_an_axis)]
 Band = Annotated[list[Amount], Field(min_length=4, max_length=4), AfterValidator(_on_an_axis)]
@@ -249,8 +250,8 @@ class _Horizon(_Named):
     unit: NotRequired[str]
     steps_at: NotRequired[list[AtSize]]
     other_axis: NotRequired[bool]
-    horizon: Annotated[float, Field(ge=1, le=_LARGEST)]
-    interval: Span
+    horizon: Estimate
+    interval: Annotated[list[Estimate], Field(min_length=2, max_length=2)]
     bound: Bound
     open: NotRequired[Annotated[list[bool], Field(min_length=2, max_length=2)]]
     partial: NotRequired[bool]

@@ -141,8 +141,7 @@ def _joined(found: Sequence[tuple[Entry, Horizon]], order: Sequence[str]) -> dic
     """The fields that compare models, under the names that the models have here."""
     first, fields = found[0][0].source, ("horizon_ratios", "index", "index_ratios")
     if any(entry.source is not first for entry, _ in found):
-        lacking: Any = {"partial": False, "shortcut_horizon": None}
-        own = [lacking | search | {"model": e.model} for e, search in found if e.uses_model]
+        own: list[Horizon] = [{**search, "model": e.model} for e, search in found if e.uses_model]
         return compared([(search, refitted(search)) for search in own], order)
     names = {search["model"]: entry.model for entry, search in found}
 

@@ -25,7 +25,7 @@ def steps(entry: "Search", size: float) -> float:
     """Between the sizes at which the file gives them, steps grow as a power of the size."""
     if not (known := entry.get("steps_at")):
         return size
-    return math.exp(numpy.interp(math.log(size), *numpy.log(known).T))
+    return math.exp(numpy.interp(math.log(size), *numpy.log(numpy.maximum(known, 0.001)).T))
 
 
 def indexes(entries: Sequence["Horizon"]) -> dict[str, Any]:

@@ -52,7 +52,7 @@ def effort(horizon):
     return model
 
 
-low, medium, high, endless = map(effort, (10, 30, 100, 1e9))
+low, medium, high, endless = map(effort, (4, 16, 50, 1e9))
 
 
 def search(path, models, benchmarks=(LADDER, SQUARE), **options):
@@ -99,7 +99,7 @@ def test_the_terminal_the_page_and_the_export_give_the_same_figures_and_verdicts
 
     said, spent = {}, {}
     for model, lines in re.findall(r"Horizons of (.*), with.*\n((?:  .*\n)+)", printed):
-        for name, figure, cost in re.findall(r"(?m)^  (\w.*?): ([^,;\n]*)(.*)", lines):
+        for name, figure, cost in re.findall(r"(?m)^  (\w.*?): (.*?)(, [\d,]+ tokens.*)?$", lines):
             said[name, model], spent[name, model] = figure, cost.lstrip(", ")
     assert len(said) == 9
     bars = {
