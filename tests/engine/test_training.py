@@ -16,10 +16,12 @@ from pytest_spatial import (
     stepgame,
     tasks,
 )
+from pytest_spatial.benchmarks.explore.explorer import careful_search
 from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS
 from pytest_spatial.core.strategies import strategy_of
 from pytest_spatial.data.problems import read_items
 from pytest_spatial.engine.selection.catalogue import find_benchmark, installed
+from pytest_spatial.integrations.trl import Explore
 from pytest_spatial.integrations.verl import as_verl, compute_score
 
 ONE_CALL = [
@@ -201,6 +203,25 @@ def test_thinking_can_be_required_to_close():
     columns["ground_truth"] = given["reward_model"]["ground_truth"]
     assert compute_score(solution_str=said, **columns) == 1
     assert compute_score(solution_str=said, closed_thinking=True, **columns) == 0
+
+
+def test_an_episode_is_rewarded_for_the_walk_that_it_made():
+    (row,) = take(1, "explore", "tools", rooms=12)
+    environment = Explore()
+    assert environment.reset(**row) is None
+    walk = list(careful_search(environment.building)[0])
+    call = {"type": "function", "function": {"name": "move", "arguments": {"directions": walk}}}
+    turns = [
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "name": "move", "content": environment.move(walk)},
+        {"role": "assistant", "content": row["answer"]},
+    ]
+    assert turns[1]["content"].count("Went") == len(walk)
+    broken = {**turns[0], "tool_calls": [{"function": {"name": "move", "arguments": "up"}}]}
+    episodes = [turns, [broken, *turns], turns[2:], turns[:1], [broken, turns[2]]]
+    assert rewards([row] * 5, episodes) == [1, 1, 0, 0, 0]
+    environment.reset(**row)
+    assert environment.walk == []
 
 
 def test_a_bundled_name_is_given_back_after_a_copy_has_used_it():
