@@ -5,7 +5,7 @@ TESTS ?= -n auto --maxprocesses 4 --dist worksteal
 # Tests start many interpreters, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-lowest lint record-demo
+.PHONY: demo test test-lowest test-integrations lint record-demo
 
 demo: .venv/.demo
 	$(BIN)/pytest suites/ -q
@@ -16,6 +16,22 @@ test: .venv/.test
 
 test-lowest: $(LOWEST)/.installed
 	$(LOWEST)/bin/pytest -q $(TESTS)
+
+test-integrations: test-with-inspect test-with-reasoning_gym test-with-trl
+
+# Each framework gets an environment of its own, since their pins need not agree.
+PACKAGES_inspect := inspect-ai -e '.[robot]'
+PACKAGES_reasoning_gym := reasoning-gym -e .
+PACKAGES_trl := trl -e '.[local]'
+
+test-with-%: .venv-%/.with
+	.venv-$*/bin/pytest -q tests/integrations/test_$*.py
+
+.PRECIOUS: .venv-%/.with
+.venv-%/.with: pyproject.toml constraints.txt
+	test -d $(@D) || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -q -c constraints.txt $(PACKAGES_$*)
+	touch $@
 
 lint: .venv/.test
 	$(BIN)/ruff check .
