@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from random import Random
@@ -100,6 +101,7 @@ def _wander(rng: Random, length: int) -> list[str]:
         reach += 1  # so that even an rng that always picks alike comes to an end
 
 
+@lru_cache(maxsize=1024)  # a die has only 24 states
 def moved(faces: Faces, move: str) -> Faces:
     circle, on = CIRCLES[move], dict(zip(SIDES, faces, strict=True))
     return tuple(on[circle[circle.index(s) - 1] if s in circle else s] for s in SIDES)

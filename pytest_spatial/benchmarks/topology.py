@@ -121,7 +121,8 @@ def _decoy(rng: Random, a: Box, b: Box) -> Box:
     """It has one relation to both, or it would show which end each belongs to."""
     hull = min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
     core = max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
-    grown = [(hull, 0), (hull, 0), (core, 0), (core, 0), (hull, 1), (core, 1), (core, -1)]
+    # Most are tangential, as the chains are, or a path could keep to a chain by its words.
+    grown = [(hull, 0), (core, 0)] * 6 + [(hull, 1), (core, 1), (core, -1)]
     boxes = [(x0 - by, y0 - by, x1 + by, y1 + by) for (x0, y0, x1, y1), by in grown]
     boxes += [(hull[0], hull[1] - 2, hull[2], hull[1] - gap) for gap in (0, 1)]
     return rng.choice([box for box in boxes if relation(a, box) == relation(b, box)])
@@ -149,10 +150,10 @@ def understand(problem: Scene) -> tuple[Links, str, str]:
     """From the text alone: the facts, and the two regions of the question."""
     links: Links = defaultdict(list)
     for fact in problem.facts:
-        said = [(c, m) for c, form in _STATED.items() if (m := form.fullmatch(fact.rstrip(".")))]
-        if not said:
+        forms = ((c, m) for c, form in _STATED.items() if (m := form.fullmatch(fact.rstrip("."))))
+        if not (said := next(forms, None)):
             raise ValueError(f"the fact {fact[:80]!r} has none of the eight forms")
-        code, (a, b) = said[0][0], said[0][1].groups()
+        code, (a, b) = said[0], said[1].groups()
         links[a].append((code, b))
         links[b].append((CONVERSE[code], a))
     if not (asked := re.search(rf"relation of {_NAME} to {_NAME}", problem.question)):
