@@ -17,7 +17,9 @@ from pytest_spatial import (
     tasks,
 )
 from pytest_spatial.benchmarks.explore.explorer import careful_search
+from pytest_spatial.benchmarks.dice import ANIMALS
 from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS
+from pytest_spatial.benchmarks.topology import CODES
 from pytest_spatial.core.strategies import strategy_of
 from pytest_spatial.data.problems import read_items
 from pytest_spatial.engine.selection.catalogue import find_benchmark, installed
@@ -54,6 +56,9 @@ def every_answer(name, rows):
         return [", ".join([*sorted(OFFSETS.keys() - {r["answer"]}), r["answer"]]) for r in rows]
     if name == "prontoqa":
         return ["True, False" if row["answer"] == "False" else "False, True" for row in rows]
+    if name in ("topology", "dice"):
+        choices = {*CODES} if name == "topology" else {*ANIMALS}
+        return [", ".join([*sorted(choices - {r["answer"]}), r["answer"]]) for r in rows]
     if name.startswith("maze-"):
         return ["True, False"] * len(rows)
     cells = itertools.product(range(20), range(20), *[range(3)] * (name == "locate"))
