@@ -67,7 +67,7 @@ def test_the_reply_is_the_strategys_last_and_a_long_one_keeps_its_ends():
     [
         (["up", "up", "left"], "up, up, left"),
         (["#..", ".#."], "#..\n.#."),
-        ([[0, 1], [1, 1]], "[[0, 1], [1, 1]]"),
+        ([[0, 1], [1, 1]], "(0, 1), (1, 1)"),
         ({"story": ["A b.", "C d."], "k": 2, "x": {}}, "story:\n  A b.\n  C d.\nk: 2\nx: {}"),
     ],
 )
