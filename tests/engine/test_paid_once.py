@@ -14,6 +14,8 @@ import pytest
 from pytest_spatial import evaluate
 from pytest_spatial.engine.drivers import batch as batching
 from pytest_spatial.models.batches import collecting
+from tests.engine.test_episodes import in_messages
+from tests.engine.test_episodes import run as episode
 from tests.support.batch_server import BatchServer
 
 SMALL = {"strategy": "base", "set": {"k": 2}, "items": 6, "trials": 1}
@@ -155,3 +157,14 @@ def test_any_mix_of_features_ends_as_one_plain_run_does(server, cli, seed):
     plain = run(server, **what, record="off", budget="calls=999")
     assert (replies(final), final.summary) == (replies(plain), plain.summary)
     assert (ran := cli("rerun", "run.json")).ret == 0, ran.out
+
+
+def test_an_episode_goes_through_batches_a_turn_a_round(server, cli):
+    options = {"turns": 20, "base_url": server.url, "batch": True, "json": "run.json"}
+    runs = [episode(in_messages, "gpt-5.5", budget="calls=18", **options) for _ in range(2)]
+    assert ([each.complete for each in runs], paid(server)) == ([False, True], 20)
+    offline = episode(in_messages, "gpt-5.5", turns=20, record="none")
+    assert replies(offline) == replies(runs[1])
+    assert '"shares"' in next(Path("cassettes").glob("*/*/*.json")).read_text()
+    assert cli("report", "run.json", "--html", "page.html").ret == 0
+    assert "goes on from call 19" in Path("page.html").read_text()
