@@ -23,6 +23,12 @@ _RANGE = re.compile(r"(-?\d{1,18}) ?\.\. ?(-?\d{1,18})")
 Settings = Mapping[str, Any]
 
 
+class NoSuchValue(BadInput):
+    """A benchmark has the level or option `name`, but not a value that was chosen for it."""
+
+    name = ""
+
+
 @dataclass(frozen=True)
 class Selection:
     """What the user chose. What is empty or None comes from the preset."""
@@ -221,7 +227,9 @@ def _values(
                     for v in at_most(name, itertools.chain.from_iterable(spelt))
                 ]
             except BadInput as error:
-                raise BadInput(f"{benchmark.name}: {error}") from None
+                lack = NoSuchValue(f"{benchmark.name}: {error}")
+                lack.name = name
+                raise lack from None
     return values
 
 

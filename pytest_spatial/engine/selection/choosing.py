@@ -39,11 +39,24 @@ class Chooser:
         self.benchmarks: list[Benchmark[Any, Any]] = []
         self._items: dict[Benchmark[Any, Any], list[Item[Any]]] = {}
         self._unread: dict[Benchmark[Any, Any], BadInput] = {}
+        self._lacks: list[selection.NoSuchValue] = []
+        self._taken: set[str] = set()  # the settings whose values some benchmark has
         self._earlier = session.log.searched_before() if self._settings.baseline else None
 
     def cases(self, benchmark: Benchmark[Any, Any], own_llm: bool = False) -> list[Case]:
-        settings = self._settings
         self.benchmarks.append(benchmark)
+        try:
+            cases = self._cases(benchmark, own_llm)
+        except selection.NoSuchValue as lack:
+            self._lacks.append(lack)
+            return []
+        for name in self._settings.selection.settings:
+            if any(name in case.level or name in case.options for case in cases):
+                self._taken.add(name)
+        return cases
+
+    def _cases(self, benchmark: Benchmark[Any, Any], own_llm: bool) -> list[Case]:
+        settings = self._settings
         chosen = {s for g in selection.grids(benchmark, settings.selection) for s in g.strategies}
         if not chosen:
             return []
@@ -69,9 +82,13 @@ class Chooser:
         ]
 
     def check(self) -> None:
-        """Each name must mean something to one benchmark, and one must read the data file."""
+        """Each name and value must suit one benchmark, and one must read the data file."""
         if self.benchmarks:
             selection.check_names(self._settings.selection, self.benchmarks)
+        for lack in self._lacks:
+            if lack.name not in self._taken:
+                raise BadInput(str(lack))
+            self._session.log.note(f"Left out {lack}.")
         roles = [*_ROLES, *(role for b in self.benchmarks for role in b.roles)]
         selection.require_known("role", self._settings.roles, roles)
         if self._settings.searches:
