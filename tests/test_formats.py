@@ -25,10 +25,18 @@ GATE = dict.fromkeys(RUNS, 0) | {"providers": 11}
 KEPT = ("key", "problem_id", "problem", "prompt_tokens", "completion_tokens", "outcome", "score")
 
 
+def by_pixels(calls):
+    """A picture is known by the digest of its pixels. The bytes of its file may vary."""
+    return json.loads(json.dumps(calls), object_hook=lambda part: {**part, "png": None})
+
+
 def kept(results):
     """What must not change in each case. Reasons, metrics and pictures may improve."""
     return {
-        case["id"]: {"transcript": transcript(case), **{field: case[field] for field in KEPT}}
+        case["id"]: {
+            "transcript": by_pixels(transcript(case)),
+            **{field: case[field] for field in KEPT},
+        }
         for case in results["cases"]
     }
 

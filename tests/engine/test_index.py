@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_spatial import Reply, calls, evaluate
+from pytest_spatial import Reply, calls, evaluate, load
 from tests.support.ladder import axis, breaking_at, ladder
 from tests.support.server import Raw, wire
 
@@ -87,7 +87,8 @@ def test_the_gate_on_a_ratio_adds_cases_until_it_can_decide(cli):
     worse = evaluate(ladder, breaking_at(10), baseline="base.json", min_ratio=0.7, json="w.json")
     assert (same.exit_code, worse.exit_code, worse.complete) == (0, 10, True)
     assert len(worse.cases) < 70
-    assert worse.gate["ratios"][0]["ratio"] == pytest.approx(0.25, rel=0.3)
+    low, high = worse.gate["ratios"][0]["interval"]
+    assert low < 0.25 < high < 0.7
     few = evaluate(ladder, breaking_at(35), baseline="base.json", min_ratio=0.7, horizon_cases=12)
     assert few.exit_code == 11
     stopped = evaluate(
@@ -97,7 +98,8 @@ def test_the_gate_on_a_ratio_adds_cases_until_it_can_decide(cli):
     assert cli("compare", "base.json", "w.json").ret == 10
     better = cli("compare", "w.json", "base.json", "--min-ratio", "2")
     assert better.ret == 0
-    assert f"a ratio of {1 / worse.gate['ratios'][0]['ratio']:.1f}"[:12] in better.text
+    ratio = load("base.json").horizons[0]["horizon"] / worse.horizons[0]["horizon"]
+    assert f"a ratio of {ratio:.2f}" in better.text
 
 
 @pytest.mark.parametrize("rule", [{}, {"min_ratio": 0.7}])

@@ -70,7 +70,10 @@ def foreseen(session: Session, starts: Sequence[Case]) -> Iterator[Case]:
 
 def _searchers(session: Session, starts: Iterable[Case]) -> list[Searcher]:
     settings = session.settings
-    return [Searcher(s, settings.horizon_cases, settings.selection.trials or 3) for s in starts]
+    found = [Searcher(s, settings.horizon_cases, settings.selection.trials or 3) for s in starts]
+    for searcher in found if settings.horizon_budget.keys() == {"calls"} else ():
+        searcher.costs_grow = callable(searcher.start.traits.get("calls"))
+    return found
 
 
 def _search(

@@ -26,6 +26,7 @@ class Searcher:
         self.axis: Axis = start.benchmark.axis
         self.cases: list[Case] = []
         self.costs: list[tuple[int, float]] = []  # sizes, and their shares of the budget
+        self.costs_grow = True  # with size
         self.tried = Counter[int]()
         self.fit = Fit(Curves(self.axis.low, self.axis.high, self.axis.chance), [])
         self.under = self.axis.high + 1  # the smallest size that did not fit the context

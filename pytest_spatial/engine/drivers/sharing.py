@@ -60,5 +60,5 @@ def _expected(searcher: Searcher, sizes: Sequence[int]) -> float:
     total = 0.0
     for size in sizes:
         near, share = min(known, key=lambda mean: abs(math.log(mean[0] / size)))
-        total += share * max(1, size / near) ** _GROWTH
+        total += share * max(1, size / near) ** (_GROWTH * searcher.costs_grow)
     return total
