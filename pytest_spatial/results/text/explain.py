@@ -75,7 +75,7 @@ def as_text(value: Any) -> str:
 
 def _in_a_line(value: Any) -> str:
     """One of a list of things, such as `kind: table, x: 1.5, y: 4`."""
-    if isinstance(value, dict):
+    if isinstance(value, dict) and value:
         inner = {
             n: f"({_in_a_line(v)})" if isinstance(v, dict) else _in_a_line(v)
             for n, v in value.items()
