@@ -120,16 +120,16 @@ def edit_distance(maze: Maze, path: Sequence[Cell]) -> int:
                 if to_goal[other] < to_goal[cell]:
                     reached.setdefault(other, []).append(row)
         layer = {
-            cell: _next_row(list(map(min, zip(*rows, strict=True))), cell, path)
+            cell: _next_row([*map(min, *rows)] if rows[1:] else rows[0], cell, path)
             for cell, rows in reached.items()
         }
     return layer[goal][-1]
 
 
 def _next_row(above: Sequence[int], cell: Cell, path: Sequence[Cell]) -> list[int]:
-    row = [above[0] + 1]
-    for at, given in enumerate(path):
-        row.append(min(above[at] + (given != cell), above[at + 1] + 1, row[at] + 1))
+    row = [last := above[0] + 1]
+    for given, before, over in zip(path, above, above[1:], strict=False):
+        row.append(last := before if given == cell else 1 + min(before, over, last))
     return row
 
 

@@ -1,12 +1,13 @@
 """Cells, neighbours and shortest paths, for the benchmarks that are played on a grid."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from pytest_spatial.core.cells import Cell
 
 Edge = tuple[Cell, Cell]
 Links = Mapping[Cell, Sequence[Cell]]  # each cell's exits
+Place = TypeVar("Place", Cell, int)  # a cell, or its number
 
 
 def neighbours(cell: Cell, rows: int, columns: int) -> Iterator[Cell]:
@@ -56,14 +57,14 @@ def linked(edges: Iterable[Edge]) -> dict[Cell, list[Cell]]:
     return links
 
 
-def flood(links: Links, start: Cell) -> dict[Cell, int]:
+def flood(links: Mapping[Place, Sequence[Place]], start: Place) -> dict[Place, int]:
     """Steps from `start` to each cell that it can reach."""
     steps = {start: 0}
     spread(links, steps, start)
     return steps
 
 
-def spread(links: Links, steps: dict[Cell, int], source: Cell) -> None:
+def spread(links: Mapping[Place, Sequence[Place]], steps: dict[Place, int], source: Place) -> None:
     """Corrects `steps` once `source` has come nearer, and visits only the cells that do too."""
     queue = [source]
     for cell in queue:

@@ -1,7 +1,7 @@
 """Ways through a grid that never count steps. A change here orphans recordings."""
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from pytest_spatial.benchmarks.shared.grids import Links
 from pytest_spatial.core.cells import Cell, manhattan
@@ -63,10 +63,12 @@ def _cut(links: Links, path: Sequence[Cell]) -> list[Cell]:
     return cut
 
 
+def walks(links: Links, start: Cell, goal: Cell) -> Iterator[list[Cell]]:
+    """Eight: each walker's, from either end."""
+    for a, b, way in ((start, goal, 1), (goal, start, -1)):
+        yield best_first(links, a, b)[::way]
+        yield from (wander(links, a, b, habit)[::way] for habit in HABITS)
+
+
 def best_walk(links: Links, start: Cell, goal: Cell) -> list[Cell]:
-    """The shortest of eight: each walker's, from either end."""
-
-    def walks(a: Cell, b: Cell) -> list[list[Cell]]:
-        return [best_first(links, a, b), *(wander(links, a, b, habit) for habit in HABITS)]
-
-    return min([*walks(start, goal), *(walk[::-1] for walk in walks(goal, start))], key=len)
+    return min(walks(links, start, goal), key=len)

@@ -6,15 +6,15 @@ another way to the goal. Some of these ways are a little shorter and some a litt
 look of a junction does not tell which to take, and only counting steps does.
 """
 
-import itertools
 import math
 import random
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from pytest_spatial.benchmarks.shared.grids import Links, flood, neighbours, spread
-from pytest_spatial.benchmarks.shared.walkers import best_walk
+from pytest_spatial.benchmarks.shared.walkers import walks
 from pytest_spatial.core.cells import Cell
 from pytest_spatial.core.errors import BadInput
 
@@ -48,8 +48,8 @@ def hardest(rng: random.Random, draw: Callable[[random.Random], Course]) -> Cour
     rng = random.Random(rng.getrandbits(64))
     for _ in range(_TRIES):
         course = draw(rng)
-        walk = best_walk(course.links, course.start, course.goal)
-        if len(walk) - 1 > flood(course.links, course.start)[course.goal]:
+        fewest = flood(course.links, course.start)[course.goal]
+        if all(len(walk) - 1 > fewest for walk in walks(course.links, course.start, course.goal)):
             break
     return course
 
@@ -66,26 +66,31 @@ def braid(
 
     A step of the maze is `stride` cells of this grid.
     """
-    links = {c: [n for n in neighbours(c, side, side) if n in tree] for c in sorted(tree)}
-    start = max(ends, key=flood(links, rng.choice(ends)).__getitem__)
+
+    def numbers(cells: Iterable[Cell]) -> list[int]:
+        return [row * side + column for row, column in cells]
+
+    (cells, around), free, places = _numbered(side), {*numbers(tree)}, numbers(ends)
+    links = {c: [n for n in around[c] if n in free] for c in sorted(free)}
+    start = max(places, key=flood(links, rng.choice(places)).__getitem__)
     ahead = flood(links, start)
-    goal = max(ends, key=ahead.__getitem__)
+    goal = max(places, key=ahead.__getitem__)
     behind = flood(links, goal)
-    closed = {gap: list(neighbours(gap, side, side)) for gap in gaps if gap not in tree}
-    order = rng.sample(list(closed), len(closed))
+    closed = [gap for gap in numbers(gaps) if gap not in free]
+    order = rng.sample(closed, len(closed))
     for margin in _MARGINS:
         cuts = 0
         for gap in order:
-            if gap in links or len(sides := [c for c in closed[gap] if c in links]) < 2:
+            if gap in links or len(sides := [c for c in around[gap] if c in links]) < 2:
                 continue
-            pairs = itertools.permutations(sides, 2)
-            length, a, b = min((ahead[a] + 2 + behind[b], a, b) for a, b in pairs)
+            ways = [(ahead[a] + 2 + behind[b], a, b) for a in sides for b in sides if a != b]
+            length, a, b = min(ways)
             excess = length - ahead[goal]
             if (
                 not 0 < abs(excess) <= margin * stride
                 or (excess < 0 and (cuts == _CUTS or length < _FLOOR * len(tree)))
                 or ahead[a] - behind[a] == ahead[b] - behind[b]  # both are in one dead end
-                or _within(links, a, b, _LOOP * stride)
+                or _within(links, a, b, _LOOP * stride, ahead, behind)
             ):
                 continue
             cuts += excess < 0
@@ -95,12 +100,26 @@ def braid(
             for steps in (ahead, behind):
                 steps[gap] = min(steps[cell] for cell in sides) + 1
                 spread(links, steps, gap)
-    return Course(links, *rng.sample([start, goal], 2))
+    exits = {cells[c]: [cells[other] for other in others] for c, others in links.items()}
+    return Course(exits, *rng.sample([cells[start], cells[goal]], 2))
 
 
-def _within(links: Links, a: Cell, b: Cell, steps: int) -> bool:
-    seen, rim = {a}, {a}
+@lru_cache(maxsize=32)
+def _numbered(side: int) -> tuple[list[Cell], list[list[int]]]:
+    """The cells in order, and each one's neighbours by number, which is quicker to look up."""
+    cells = [divmod(number, side) for number in range(side * side)]
+    return cells, [[r * side + c for r, c in neighbours(cell, side, side)] for cell in cells]
+
+
+def _within(links: dict[int, list[int]], a: int, b: int, steps: int, *maps: dict[int, int]) -> bool:
+    """`maps` have the distances from other cells, which rule out most pairs without a search."""
+    for far in maps:
+        if abs(far[a] - far[b]) > steps:
+            return False
+    rim, seen = [a], {a}
     for _ in range(steps):
-        rim = {other for cell in rim for other in links[cell]} - seen
-        seen |= rim
-    return b in seen
+        rim = [other for cell in rim for other in links[cell] if other not in seen]
+        if b in rim:
+            return True
+        seen.update(rim)
+    return False

@@ -16,6 +16,9 @@ from pytest_spatial.engine.settings.checked import HORIZON_CASES
 from pytest_spatial.results.stats.curve import Curves, Fit, tally
 from pytest_spatial.results.stats.horizons import Search, searched_axis
 
+# A shortcut's search ends after so many cases, once its interval's ends are within this ratio.
+_GUESSES, _CLOSE = 32, 1.5
+
 
 class Searcher:
     """What it asks next depends only on the cases that it has, so that it replays."""
@@ -89,6 +92,8 @@ def add_shortcut(search: Search, start: Case, known: dict[str, Fit]) -> None:
         searcher = Searcher(guess)
         while cases := searcher.fresh(searcher.next_sizes()):
             searcher.add(cases, list(map(_guessed, cases)))
+            low, high = searcher.fit.interval
+            searcher.is_over = len(searcher.cases) >= _GUESSES and high <= low * _CLOSE
         known[key] = searcher.fit
     horizon = min(known[key].quantile(0.5), search["high"])
     search["shortcut_horizon"] = round(horizon, 1) if horizon >= search["low"] else None
