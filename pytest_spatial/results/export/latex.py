@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pytest_spatial.core.text import shorten
 from pytest_spatial.results.export.tables import Printed
+from pytest_spatial.results.html.charts.drawing import told_apart
 from pytest_spatial.results.text.layout import one_line
 
 # Only a class defines \section, so the file can tell whether it is inside a document.
@@ -58,10 +58,9 @@ def escape(text: str) -> str:
 def _floats(table: Printed) -> Iterator[str]:
     """Columns that do not fit continue in a block below, and rows in another table."""
     width = len(table.header)
-    header, *rows = (
-        [shorten(text, _LONGEST_CELL) for text in (*row, *[""] * width)[:width]]
-        for row in (table.header, *table.rows)
-    )
+    cells = ((*row, *[""] * width)[:width] for row in (table.header, *table.rows))
+    columns = (told_apart(column, _LONGEST_CELL) for column in zip(*cells, strict=True))
+    header, *rows = zip(*columns, strict=True)
     blocks = list(_column_blocks([header, *rows], table.labels))
     pieces = [(at, block) for at in range(0, len(rows), _ROWS) for block in blocks]
     together = max(1, _ROWS // (min(len(rows), _ROWS) + 3))

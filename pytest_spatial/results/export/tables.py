@@ -44,7 +44,7 @@ def printed_tables(sources: Sequence[Source]) -> list[Printed]:
         for table in results["tables"]:
             title = f"{table['benchmark']}: {table['title']}{of}"
             tables.append(replace(_printed(table), title=title))
-    return [table for table in tables if table.rows]
+    return [table for table in tables if table.header and table.rows]
 
 
 def as_markdown(tables: Sequence[Printed]) -> str:
@@ -124,8 +124,8 @@ def _horizons(entries: Sequence[Entry]) -> Iterator[Printed]:
         leads.insert(0, _INCOMPLETE)
     horizons = _printed(vars(by_benchmark(shown, models_of(entries))))
     yield replace(horizons, note=" ".join([horizons.note, *leads, *caveats]))
-    yield _printed(vars(ratio_table(shown)))
-    yield replace(_printed(vars(search_table(shown))), labels=2)
+    for table in (ratio_table(shown), search_table(shown)):
+        yield replace(_printed(vars(table)), labels=2)
 
 
 def _gate(results: Results, of: str) -> Iterator[Printed]:

@@ -184,12 +184,14 @@ def ratio_table(shown: Sequence[Measure]) -> Table:
     shown = [measure for measure in shown if measure.ratios]
     cells = [{(r.after, r.before): _times(r) for r in measure.ratios} for measure in shown]
     pairs = dict.fromkeys(pair for own in cells for pair in own)
-    rows = [[" over ".join(pair), *(own.get(pair) for own in cells)] for pair in pairs]
+    rows = [[*pair, *(own.get(pair) for own in cells)] for pair in pairs]
     note = (
         "Brackets hold 95% intervals. Two indexes are compared over the benchmarks that both have, "
         "and a horizon that lies off the axis has no ratio."
     )
-    return Table("Ratios of horizons", ["", *(measure.name for measure in shown)], rows, note)
+    return Table(
+        "Ratios of horizons", ["model", "over", *(measure.name for measure in shown)], rows, note
+    )
 
 
 def _times(row: Ratio) -> str:

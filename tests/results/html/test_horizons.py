@@ -88,7 +88,7 @@ def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("horizons")
     search(folder / "base.json", "medium")
     gate = {"baseline": folder / "base.json", "min_ratio": 0.7, "html": folder / "run.html"}
-    return folder, str(search(folder / "run.json", "low high endless", **gate))
+    return folder, str(search(folder / "run.json", "low medium endless", **gate))
 
 
 def test_the_terminal_the_page_and_the_export_give_the_same_figures_and_verdicts(run, cli):
@@ -119,14 +119,14 @@ def test_the_terminal_the_page_and_the_export_give_the_same_figures_and_verdicts
         assert cost.format(**row) == spent[at] == bars[at][1]
 
     pattern = r"(?:Over 2 benchmarks, the (index)|(\w+ echo): the horizon) of (\S+) "
-    pattern += r"(?:is (\S+) times (\(.*?\))|has no ratio to) that of (\S+)\."
+    pattern += r"(?:is (\S+) times (\(.*?\))|has no ratio to) that of (\S+:\w+)"
     ratios = {
-        (f"{after} over {before}", index or name): f"{ratio} {ends}" if ratio else "no ratio"
+        (after, before, index or name): f"{ratio} {ends}" if ratio else "no ratio"
         for index, name, after, ratio, ends, before in re.findall(pattern, words(printed))
     }
     assert (len(ratios), list(ratios.values()).count("no ratio")) == (9, 4)
     rows = tables["Ratios of horizons"]
-    assert {(row[""], name): row[name] for row in rows for name in row if name} == ratios
+    assert {(r["model"], r["over"], name): r[name] for r in rows for name in [*r][2:]} == ratios
     shown = re.search(r"(?s)Ratios of horizons.*?<tbody>(.*?)</tbody>", page)[1]
     assert [*map(words, re.findall(r"<t[hd][ >].*?</t[hd]>", shown))] == [
         cell for row in rows for cell in row.values()

@@ -7,7 +7,7 @@ import math
 import operator
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -89,20 +89,19 @@ def fitted(value: object, limit: int) -> str:
 def told_apart(values: Sequence[object], limit: int) -> list[str]:
     """Fitted, but labels that would be cut to the same end in the words that differ."""
     texts = [fitted(value, 1000) for value in values]
-
-    def cut(text: str) -> str:
-        twins = [t for t in dict.fromkeys(texts) if shorten(t, limit) == shorten(text, limit)]
-        if len(twins) == 1:
-            return shorten(text, limit)
-        words = [re.findall(r"[^\W_]+", twin) for twin in twins]
-        common = reduce(operator.and_, map(Counter, words))
-        own = [" ".join(Counter(each) - common) for each in words]
-        at, room = twins.index(text), limit * 2 // 3
-        told = len(set(own)) == len(own) and max(map(len, own)) < room
-        end = own[at] if told else f"#{at + 1}"
-        return f"{text[: limit - len(end) - 1]}…{end}"
-
-    return list(map(cut, texts))
+    labels = {text: shorten(text, limit) for text in texts}
+    alike = defaultdict(list)
+    for text, label in labels.items():
+        alike[label].append(text)
+    for twins in (twins for twins in alike.values() if len(twins) > 1):
+        words = [Counter(re.findall(r"[^\W_]+", twin)) for twin in twins]
+        common = reduce(operator.and_, words)
+        ends = [" ".join(each - common) for each in words]
+        if len(set(ends)) < len(ends) or max(map(len, ends)) >= limit * 2 // 3:
+            ends = [f"#{at + 1}" for at in range(len(twins))]
+        for twin, end in zip(twins, ends, strict=True):
+            labels[twin] = f"{twin[: limit - len(end) - 3]}...{end}"
+    return [labels[text] for text in texts]
 
 
 def log_scale(axes: Axes, side: Literal["x", "y"], values: Sequence[float], margin: float) -> None:

@@ -22,7 +22,12 @@ OUTCOME_COLOURS = {
     "error": "#222222",
 }
 # Misses that are no slip in the working.
-_GREYS = {"not followed": "#c9ced6", "truncated": "#9aa1ad", "unparsed": GREY, "refused": "#3d434d"}
+_GREYS = {
+    "not followed": "#aab1bc",
+    "truncated": "#878f9c",
+    "unparsed": "#5b6270",
+    "refused": "#333",
+}
 MOST_LINES = len(_COLOURS)  # in one chart; with more, each model has its own
 
 

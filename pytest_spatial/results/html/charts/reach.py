@@ -88,7 +88,8 @@ def _split(names: Sequence[str]) -> tuple[str, list[str]]:
     own, first = ["".join(each[head : len(each) - tail]) for each in words], words[0]
     if not all(own) or not (head or tail):
         return "model", list(names)
-    return "".join([*first[:head], "…", *first[len(first) - tail :]]), own
+    shared = "".join([*first[:head], "…", *first[len(first) - tail :]])
+    return shared if len(shared) <= 40 else f"…{shared[-39:]}", own
 
 
 def _shared(words: Sequence[Sequence[str]]) -> int:
