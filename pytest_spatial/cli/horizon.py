@@ -1,10 +1,10 @@
 """Fit horizons, their ratios and the index to results that have several sizes."""
 
 import argparse
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import Any, cast
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.errors import BadInput
@@ -58,27 +58,29 @@ def run(options: argparse.Namespace) -> int:
 def _searches(
     parts: Sequence[Results], cases: Sequence[Record], level: str | None, chance: float | None
 ) -> Iterator[Search]:
-    benchmarks = defaultdict(list)
-    for case in cases:
-        benchmarks[case["benchmark"]] += [case] if case["score"] is not None else []
-    for name, own in benchmarks.items():
+    scored = [case for case in cases if case["score"] is not None]
+    for name in dict.fromkeys(case["benchmark"] for case in scored):
+        own = [case for case in scored if case["benchmark"] == name]
         entries = [e for part in parts for e in part.get("horizons", []) if e["benchmark"] == name]
         for axis in _axes(name, own, entries, level):
             axis["chance"] = axis["chance"] if chance is None else chance
-            rows: dict[str, tuple[Search, set[int]]] = {}
-            for case in (c for c in own if _size(c, axis["level"])):
-                others = {n: v for n, v in case["level"].items() if n != axis["level"]}
-                names = {n: case[n] for n in ("model", "benchmark", "strategy", "options")}
-                search: Search = {**axis, **names, "settings": others}  # type: ignore[typeddict-item]
-                _, sizes = rows.setdefault(digest([names, others]), (search, set()))
-                sizes.add(_size(case, axis["level"]))
-            for search, sizes in (row for row in rows.values() if len(row[1]) > 1):
-                same = (e for e in entries if all(e.get(n) == search[n] for n in _NAMING))
+            for row, sizes in _rows(own, axis["level"]):
+                # A file's own search keeps what it knew, such as its shortcut's horizon.
+                same = (
+                    e for e in entries if e["level"] == axis["level"] and row.items() <= e.items()
+                )
                 ends = {"low": min(axis["low"], *sizes), "high": max(axis["high"], *sizes)}
-                yield {**next(same, {}), **search, **ends}  # type: ignore[typeddict-item]
+                yield cast("Search", {**next(same, {}), **axis, **row, **ends})
 
 
-_NAMING = ("model", "strategy", "options", "settings", "level")
+def _rows(cases: Sequence[Record], level: str) -> list[tuple[dict[str, Any], set[int]]]:
+    """What was run at several sizes, with those sizes."""
+    rows: dict[str, tuple[dict[str, Any], set[int]]] = {}
+    for case in (case for case in cases if _size(case, level)):
+        row = {n: v for n, v in case.items() if n in ("model", "benchmark", "strategy", "options")}
+        row["settings"] = {n: v for n, v in case["level"].items() if n != level}
+        rows.setdefault(digest(row), (row, set()))[1].add(_size(case, level))
+    return [(row, sizes) for row, sizes in rows.values() if len(sizes) > 1]
 
 
 def _axes(

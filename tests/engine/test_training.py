@@ -16,8 +16,8 @@ from pytest_spatial import (
     stepgame,
     tasks,
 )
-from pytest_spatial.benchmarks.explore.explorer import careful_search
 from pytest_spatial.benchmarks.dice import ANIMALS
+from pytest_spatial.benchmarks.explore.explorer import careful_search
 from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS
 from pytest_spatial.benchmarks.topology import CODES
 from pytest_spatial.core.strategies import strategy_of

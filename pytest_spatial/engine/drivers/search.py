@@ -80,6 +80,8 @@ class Searcher:
             "settings": plain({n: v for n, v in start.level.items() if n != self.axis.level}),
             **searched_axis(start.benchmark, self.axis),
             "partial": partial,
+            "shortcut": [],
+            "shortcut_horizon": None,
         }
 
 

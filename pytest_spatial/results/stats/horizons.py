@@ -276,7 +276,8 @@ def _doubts(entry: Horizon, cases: Sequence[Record], fit: "Fit") -> Iterator[str
         yield f"No problem larger than {entry['level']}={fit.largest} was tried."
     if entry["bound"] != "below" and entry["ceiling"] < fit.curves.share(_LOW_CEILING):
         yield f"Even the smallest problems are solved only {entry['ceiling']:.0%} of the time."
-    if (guess := entry["shortcut_horizon"]) and entry["interval"][0] <= guess * _MOVED:
+    guess = entry["bound"] != "below" and entry["shortcut_horizon"]
+    if guess and entry["interval"][0] <= guess * _MOVED:
         yield (
             f"A shallow guess has a horizon of {show_size(guess)}, so this one may need no "
             "reasoning. In the index, a horizon up to that counts as the smallest size."
