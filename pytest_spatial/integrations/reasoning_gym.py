@@ -91,6 +91,7 @@ def from_reasoning_gym(
         parse=parse,
         axis=sizes,
         right_reply=right_reply,
+        guess=lambda: chance,  # an estimate would draw many problems, and some take seconds
     )
 
 

@@ -1,6 +1,7 @@
 import dataclasses
 import itertools
 import json
+import pickle
 import random
 
 import pytest
@@ -124,5 +125,6 @@ def test_bundled_benchmarks_come_in_the_hard_form():
     columns = {name: [row[name] for row in rows] for name in rows[0]}
     assert course.reward(columns["answer"], **columns) == [1] * 4
     assert reward(columns["answer"], **columns) == [1] * 4
+    assert take(pickle.loads(pickle.dumps(course)), 2) == take(course, 2)
     with pytest.raises(ValueError, match="has no axis"):
         Curriculum(dataclasses.replace(ladder, axis=None), "echo")

@@ -6,7 +6,7 @@ import pytest
 from pytest_spatial import NoAnswer, Reply, evaluate, reward, tasks
 from pytest_spatial.integrations.reasoning_gym import from_reasoning_gym, parse
 
-SOKOBAN = {"max_w": 6, "max_h": 6}
+SOKOBAN = {"max_w": 6, "max_h": 6, "max_depth": 12}
 
 
 @pytest.fixture

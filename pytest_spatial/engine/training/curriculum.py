@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from statistics import fmean
 from typing import Any, Self
@@ -59,6 +60,8 @@ class Curriculum:
         sizes = {} if start is None else self._starts(start)
         self._skills = {name: Skill(a, sizes.get(name, a.low)) for name, a in self._axes.items()}
         self._drawn = 0
+        keywords = {"gather": gather, "closed_thinking": closed_thinking, **settings}
+        self._again = partial(Curriculum, [*self._names.values()], strategy, seed, **keywords)
 
     @property
     def sizes(self) -> dict[str, float]:
@@ -116,6 +119,12 @@ class Curriculum:
         for name, skill in self._skills.items():
             skill.belief = beliefs[name]
             self._firsts[name] = [replace(case, seed=self._seed) for case in self._firsts[name]]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By names, since `datasets` pickles a stream to hash it, and fails on a benchmark."""
+        return self._again, (), self.state_dict()
+
+    __setstate__ = load_state_dict
 
     def _starts(self, start: Start) -> Mapping[str, float]:
         """Of several horizons of a benchmark, the lowest under the course's strategy, or any."""
