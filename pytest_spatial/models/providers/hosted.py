@@ -140,10 +140,10 @@ class HostedAdapter(Adapter):
                 )
         return self._clients[thread]
 
-    def client_options(self, sdk: Any, tls: Any) -> dict[str, Any]:
+    def client_options(self, sdk: Any, tls: Any, kind: Any = None) -> dict[str, Any]:
         """For the SDKs of OpenAI and Anthropic."""
         timeout = sdk.Timeout(self.timeout, connect=min(10, self.timeout))
-        client = sdk.DefaultHttpxClient(verify=tls)
+        client = (kind or sdk.DefaultHttpxClient)(verify=tls)
         return {"max_retries": 0, "timeout": timeout, "http_client": client}
 
     def extra_body(self, body: Mapping[str, Any]) -> Body:

@@ -186,7 +186,8 @@ class OpenAI(HostedAdapter):
 
         if not address:
             raise Halt(f"{self.name} needs an endpoint: set AZURE_OPENAI_ENDPOINT")
-        common = self.client_options(openai, tls)
+        # Before version 3 the SDK's default is httpx, whose faults we would not know.
+        common = self.client_options(openai, tls, openai.DefaultHttpx2Client)
         if self.provider != "azure" or address.rstrip("/").endswith("/openai/v1"):
             return openai.OpenAI(base_url=address, api_key=key, **common)
         common["azure_ad_token" if variable == "AZURE_OPENAI_AD_TOKEN" else "api_key"] = key
