@@ -1,4 +1,4 @@
-"""Fine-tunes t5-small on mazes of each size and tests it on each size. See docs/maze.md.
+"""Fine-tunes t5-small on mazes of each size and tests it on each size. See docs/benchmarks/maze.md.
 
 The file is also the suite that scores the models, which it hands to pytest.
 """

@@ -1,6 +1,6 @@
 """Trains a small model with GRPO, then gates the checkpoint against its parent.
 
-It needs `pip install trl 'pytest-spatial[local]'`. See docs/training.md.
+It needs `pip install trl 'pytest-spatial[local]'`. See docs/reference/training.md.
 """
 
 import argparse

@@ -2,14 +2,19 @@ import re
 import sys
 from pathlib import Path
 
+from markdown_it import MarkdownIt
+
 import pytest_spatial
 from pytest_spatial.engine.settings.options import OPTIONS
 
-DOCS = Path(__file__).parent.parent / "docs"
+ROOT = Path(__file__).parent.parent
+DOCS = ROOT / "docs"
 
 
 def test_the_docs_own_benchmark_works_everywhere(spatial, server, pytester):
-    example = re.search(r"```python\n(.*?)```", (DOCS / "own-benchmark.md").read_text(), re.S)[1]
+    example = re.search(
+        r"```python\n(.*?)```", (DOCS / "guide/own-benchmark.md").read_text(), re.S
+    )[1]
     pytester.makepyfile(test_turns=example)
     assert spatial().counts == {"skipped": 60}
 
@@ -28,7 +33,36 @@ def test_the_docs_own_benchmark_works_everywhere(spatial, server, pytester):
 
 
 def test_every_option_and_public_name_is_documented():
-    options, names = ((DOCS / name).read_text() for name in ("options.md", "own-benchmark.md"))
+    options = (DOCS / "reference/options.md").read_text()
+    names = (DOCS / "guide/own-benchmark.md").read_text()
     assert [name for name in OPTIONS if f"`{name}" not in options] == []
     assert [name for name in pytest_spatial.__all__ if f"`{name}`" not in names] == []
     assert all(getattr(pytest_spatial, name) for name in pytest_spatial.__all__)
+
+
+def anchors_and_links(page):
+    """The anchors that GitHub gives a page's headings, and the targets of its links and images."""
+    html = MarkdownIt().enable("table").render(page.read_text())
+    headings = re.findall(r"<h\d>(.*?)</h\d>", html)
+    anchors = {re.sub(r"<.*?>|&\w+;|[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
+    return anchors, re.findall(r'<(?:a href|img src)="(.*?)"', html)
+
+
+def test_every_link_of_the_manual_resolves_and_every_page_is_linked():
+    pages = {page: anchors_and_links(page) for page in [ROOT / "README.md", *DOCS.rglob("*.md")]}
+    broken, reached = [], set()
+    for page, (_, links) in pages.items():
+        for link in (link for link in links if "://" not in link):
+            path, _, anchor = link.partition("#")
+            reached.add(target := (page.parent / path).resolve() if path else page)
+            if not target.exists() or (anchor and anchor not in pages[target][0]):
+                broken.append(f"{page.name}: {link}")
+    assert broken == []
+    assert set(pages) - reached <= {ROOT / "README.md"}
+
+
+def test_every_page_that_the_code_names_exists():
+    code = [*(ROOT / "pytest_spatial").rglob("*.py"), *(ROOT / "scripts").glob("*.py")]
+    named = {page for file in code for page in re.findall(r"docs/[\w/-]+\.md", file.read_text())}
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []

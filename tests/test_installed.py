@@ -21,7 +21,7 @@ from markdown_it import MarkdownIt
 from pytest_spatial import load
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["README.md", "docs/tutorial.md", "docs/recipes.md"]
+PAGES = ["README.md", "docs/guide/tutorial.md", "docs/guide/recipes.md"]
 # With two trials, the gate would have too few problems to hold even at this margin.
 SMALL = "--spatial-items=1 --spatial-trials=3 --spatial-horizon-cases=6 --spatial-margin=0.5"
 # A plain installation has no extra and no other pytest plugin, and must not see this clone.

@@ -1,4 +1,4 @@
-"""Rotation in three dimensions: a die is rolled and turned. See docs/dice.md."""
+"""Rotation in three dimensions: a die is rolled and turned. See docs/benchmarks/dice.md."""
 
 import math
 import re

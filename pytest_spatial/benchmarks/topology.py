@@ -1,4 +1,4 @@
-"""Regions that touch, overlap or contain each other (RCC-8). See docs/topology.md."""
+"""Regions that touch, overlap or contain each other (RCC-8). See docs/benchmarks/topology.md."""
 
 import re
 from collections import defaultdict

@@ -34,7 +34,7 @@ class Planned(TypedDict):
 
 
 class Record(Planned):
-    """One case of a results file. docs/results.md describes each field."""
+    """One case of a results file. docs/reference/results.md describes each field."""
 
     id: str
     problem: Any
@@ -119,7 +119,7 @@ class Axis:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Benchmark(Generic[P, A]):
-    """docs/own-benchmark.md describes each part."""
+    """docs/guide/own-benchmark.md describes each part."""
 
     name: str
     generate: Callable[..., P]

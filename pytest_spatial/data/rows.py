@@ -71,7 +71,7 @@ def plain_name(key: str) -> str:
 
 
 def read_rows(path: str | Path) -> Iterator[Row]:
-    """The rows of a data file, or of a folder of them, in any format that docs/data.md lists."""
+    """The rows of a data file, or of a folder, in any format of docs/reference/data.md."""
     return rows(Path(path))
 
 

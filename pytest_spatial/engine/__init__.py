@@ -1,1 +1,4 @@
-"""Runs cases, for pytest, `evaluate` and the command line alike. See docs/architecture.md."""
+"""Runs cases, for pytest, `evaluate` and the command line alike.
+
+See docs/development/architecture.md.
+"""

@@ -40,7 +40,7 @@ def evaluate(
     """Runs benchmarks as pytest would. Each `--spatial-*` option is a keyword.
 
     A bad option raises ValueError before any call. After an error or a spent budget the results
-    are not `complete`, and the same call resumes. docs/python.md has examples.
+    are not `complete`, and the same call resumes. docs/reference/python.md has examples.
     """
     given, functions = as_options({"model": model, **options})
     with contextlib.ExitStack() as stack:

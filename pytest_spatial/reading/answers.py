@@ -1,4 +1,4 @@
-"""The one reader behind every benchmark. docs/reading.md gives its rules."""
+"""The one reader behind every benchmark. docs/reference/reading.md gives its rules."""
 
 import re
 from collections.abc import Set

@@ -1,4 +1,4 @@
-"""Whether an answer was explicit, or inferred from prose. docs/reading.md defines the two."""
+"""Whether an answer was explicit, or inferred from prose. See docs/reference/reading.md."""
 
 import contextlib
 import copy

@@ -1,4 +1,4 @@
-"""A hidden building to explore, and a shortest route to give. See docs/explore.md."""
+"""A hidden building to explore, and a shortest route to give. See docs/benchmarks/explore.md."""
 
 from pytest_spatial import Axis, Benchmark, Preset
 from pytest_spatial.benchmarks.explore import drawing, oracle, problems, strategies

@@ -1,4 +1,7 @@
-"""Locating an object by debate: EVINCE-LoC, SocraCoT's Algorithm 1. See docs/robot.md."""
+"""Locating an object by debate: EVINCE-LoC, SocraCoT's Algorithm 1.
+
+See docs/benchmarks/robot.md.
+"""
 
 from typing import get_args
 

@@ -1,4 +1,4 @@
-"""Grid mazes: navigation, and two probes of a model's map of them. See docs/maze.md."""
+"""Grid mazes: navigation, and two probes of a model's map of them. See docs/benchmarks/maze.md."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Path planning with S2RCQL and its baselines. See docs/pathplan.md."""
+"""Path planning with S2RCQL and its baselines. See docs/benchmarks/pathplan.md."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -1,4 +1,7 @@
-"""PrOntoQA, with the prover strategies of McGinness and Baumgartner. See docs/prontoqa.md."""
+"""PrOntoQA, with the prover strategies of McGinness and Baumgartner.
+
+See docs/benchmarks/prontoqa.md.
+"""
 
 from typing import get_args
 

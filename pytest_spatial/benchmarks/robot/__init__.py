@@ -1,4 +1,4 @@
-"""A robot's object search, after the SocraCoT case study. See docs/robot.md."""
+"""A robot's object search, after the SocraCoT case study. See docs/benchmarks/robot.md."""
 
 from typing import get_args
 

@@ -1,4 +1,7 @@
-"""StepGame, as corrected and studied by Li, Hogg and Cohn (AAAI 2024). See docs/stepgame.md."""
+"""StepGame, as corrected and studied by Li, Hogg and Cohn (AAAI 2024).
+
+See docs/benchmarks/stepgame.md.
+"""
 
 from typing import get_args
 

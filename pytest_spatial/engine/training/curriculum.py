@@ -37,7 +37,7 @@ class Curriculum:
     """An endless stream of rows in the hard form, at sizes where about half are solved.
 
     `start` is a results file with horizons, or a size for each benchmark. Under several processes,
-    `gather` joins a list from each of them. docs/training.md has the rest.
+    `gather` joins a list from each of them. docs/reference/training.md has the rest.
     """
 
     def __init__(

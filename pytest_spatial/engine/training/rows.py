@@ -44,7 +44,7 @@ def tasks(
 ) -> Iterator[Row]:
     """Rows to train on, without end. Each other keyword gives values of a level or an option.
 
-    Several benchmarks take turns. docs/training.md has an example.
+    Several benchmarks take turns. docs/reference/training.md has an example.
     """
     found = sources(benchmark, strategy, settings, Selection(preset, seed=str(seed)))
     firsts = {each.name: single_prompt_cases(each.benchmark, each.chosen) for each in found}

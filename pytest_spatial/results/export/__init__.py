@@ -1,1 +1,1 @@
-"""Results for a paper or a spreadsheet. See docs/export.md."""
+"""Results for a paper or a spreadsheet. See docs/reference/export.md."""

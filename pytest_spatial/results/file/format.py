@@ -1,4 +1,4 @@
-"""The results file. docs/results.md gives its format."""
+"""The results file. docs/reference/results.md gives its format."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""The gate's verdict. docs/gate.md gives the rules and how often they err."""
+"""The gate's verdict. docs/reference/gate.md gives the rules and how often they err."""
 
 import math
 from collections import defaultdict

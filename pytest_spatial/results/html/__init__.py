@@ -1,4 +1,7 @@
-"""The report: one page that needs no network, benchmark code or cassette. See docs/report.md."""
+"""The report: one page that needs no network, benchmark code or cassette.
+
+See docs/reference/report.md.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

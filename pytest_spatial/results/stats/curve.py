@@ -1,6 +1,7 @@
 """Where accuracy falls as problems grow: a posterior over curves, and the sizes to try next.
 
-The horizon is a parameter of every curve, so no one shape is trusted. docs/horizon.md has the rest.
+The horizon is a parameter of every curve, so no one shape is trusted.
+docs/reference/horizon.md has the rest.
 """
 
 import itertools

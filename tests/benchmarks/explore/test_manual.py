@@ -27,7 +27,7 @@ def example(page, language):
 
 
 def test_the_environment_of_the_page_on_tools_runs(spatial, pytester):
-    pytester.makepyfile(test_field=example("tools.md", "python"), models=DIGGER)
+    pytester.makepyfile(test_field=example("guide/tools.md", "python"), models=DIGGER)
     ran = spatial(model="python/models:digger", items=2, trials=1)
     assert [(case["outcome"], case["calls"]) for case in ran.cases] == [
         *[("correct", 4)] * 2,
@@ -36,6 +36,6 @@ def test_the_environment_of_the_page_on_tools_runs(spatial, pytester):
 
 
 def test_the_row_of_the_page_on_exploring_is_read(tmp_path):
-    (tmp_path / "rows.jsonl").write_text(example("explore.md", "json"))
+    (tmp_path / "rows.jsonl").write_text(example("benchmarks/explore.md", "json"))
     (case,) = evaluate("explore", strategy="reference", data=tmp_path / "rows.jsonl").cases
     assert (case["score"], case["expected"]) == (1, ["east", "east", "south"])
