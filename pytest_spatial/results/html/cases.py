@@ -11,7 +11,6 @@ from typing import Any
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.text import count, printable
-from pytest_spatial.results.file import episodes
 from pytest_spatial.results.file.format import Part
 from pytest_spatial.results.html import facts
 from pytest_spatial.results.html.listing import Listed, Shown, index
@@ -110,13 +109,22 @@ def _block(cases: Sequence[Shown], detail: _Detail, images: dict[str, int]) -> d
             keys += _clipped(alike, detail.characters) if is_text else map(image, alike)
         return [numbers.setdefault(key, len(numbers)) for key in keys]
 
+    def tools(made: Mapping[str, Any]) -> list[Any]:
+        return [[printable(name), number([text])] for name, text in facts.tool_calls(made)]
+
+    def message(sent: Mapping[str, Any]) -> list[Any]:
+        shown = [printable(sent["role"]), number(sent["content"])]
+        return [*shown, tools(sent)] if "tool_calls" in sent else shown
+
     def call(at: int, made: Mapping[str, Any]) -> dict[str, Any]:
         return {
             "number": at,
-            "notes": [*facts.call_notes(made), *_continuing(made)],
-            "finish": made["finish_reason"],
-            "messages": [[printable(m["role"]), number(m["content"])] for m in made["messages"]],
+            "notes": facts.call_notes(made),
+            "finish": made.get("finish_reason"),
+            "messages": list(map(message, made["messages"])),
             **{name: number(made[name]) for name in ("thinking", "reply") if name in made},
+            **({"tools": tools(made)} if made.get("tool_calls") else {}),
+            **({"follows": True} if made.get("follows") is True else {}),
         }
 
     def row(shown: Shown) -> dict[str, Any]:
@@ -135,10 +143,6 @@ def _block(cases: Sequence[Shown], detail: _Detail, images: dict[str, int]) -> d
     return {"cases": rows, "texts": texts}
 
 
-def _continuing(call: Mapping[str, Any]) -> list[str]:
-    return [f"goes on from call {call['continues']['call'] + 1}"] if "continues" in call else []
-
-
 def _clipped(paragraphs: list[str], limit: int) -> list[str]:
     if sum(map(len, paragraphs)) <= limit:
         return paragraphs
@@ -149,7 +153,7 @@ def _kept(case: Record, detail: _Detail) -> list[tuple[int, dict[str, Any]]]:
     """The first calls and the last, with their numbers."""
     if case["outcome"] == "correct" and not detail.correct_calls:
         return []
-    calls = list(enumerate(episodes.shortened(case["transcript"]), 1))
+    calls = list(enumerate(facts.turns(case["transcript"]), 1))
     half = detail.calls // 2
     return calls if len(calls) <= detail.calls else calls[:half] + calls[len(calls) - half :]
 

@@ -1,13 +1,17 @@
 """What the page says of one case, apart from its calls."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.llm import SUBJECT
 from pytest_spatial.core.text import count, printable, show
+from pytest_spatial.results.file import episodes
 from pytest_spatial.results.html.listing import Shown
 from pytest_spatial.results.text.explain import answer_text, as_text
+
+_GLANCE = 600  # characters of a problem that show with no scrolling, on a phone too
+_LINES = 12
 
 
 def texts(shown: Shown) -> dict[str, str]:
@@ -17,7 +21,8 @@ def texts(shown: Shown) -> dict[str, str]:
     samples = enumerate(case.get("samples", ()), 1)
     found = {
         "why": case["why"],
-        "problem": as_text(case["problem"]),
+        "problem": (problem := as_text(case["problem"])),
+        "asked": "" if _is_short(problem) else _asked(case["problem"], problem),
         "expected": "" if case["expected"] is None else as_text(case["expected"]),
         "answer": answer_text(case),
         "baseline": f"{before['model']} was {_briefly(before)}" if before else "",
@@ -40,10 +45,32 @@ def answering_call(case: Record) -> int | None:
     return max(calls)[1] if calls else None
 
 
+def turns(calls: Sequence[episodes.Call]) -> Iterator[episodes.Call]:
+    """A call that `follows` the one before it in a conversation holds only what the model is told."""
+    for at, (call, short) in enumerate(zip(calls, episodes.shortened(calls), strict=True)):
+        if at and (told := _told(calls[at - 1], call)) is not None:
+            yield {**call, "messages": told, "follows": True}
+        else:
+            yield short
+
+
 def call_notes(call: Mapping[str, Any]) -> list[str]:
     notes = [f"sample {call['sample'] + 1}"] if call.get("sample") is not None else []
     notes += [printable(call["role"])] if call["role"] != SUBJECT else []
-    return notes + (["for a metric"] if call.get("metric") else [])
+    notes += ["for a metric"] if call.get("metric") else []
+    link = call.get("continues")
+    return notes + ([f"going on from call {link['call'] + 1}"] if link else [])
+
+
+def tool_calls(made: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Of a reply, or of a message in a prompt: a heading and the arguments for each."""
+    for call in made.get("tool_calls", ()):
+        used = call["function"] if isinstance(call.get("function"), dict) else call
+        heading = f"calls {used.get('name') or 'a tool'}"
+        if broken := used.get("broken"):
+            yield f"{heading}, with arguments that cannot be read", as_text(broken)
+        else:
+            yield heading, as_text(used.get("arguments") or "(no arguments)")
 
 
 def picture(drawn: Mapping[str, Any]) -> dict[str, Any]:
@@ -63,6 +90,32 @@ def picture(drawn: Mapping[str, Any]) -> dict[str, Any]:
         "caption": printable(drawn["caption"]),
         "scale": drawn.get("scale"),
     }
+
+
+def _told(before: episodes.Call, call: episodes.Call) -> list[Any] | None:
+    earlier, messages = before["messages"], call["messages"]
+    added = messages[len(earlier) :]
+    same = all(before.get(name) == call.get(name) for name in ("role", "sample", "metric"))
+    if not (same and added and messages[: len(earlier)] == earlier):
+        return None
+    is_the_reply = added[0]["role"] == "assistant" and added[0]["content"] == before["reply"]
+    return list(added[is_the_reply:])
+
+
+def _is_short(text: str) -> bool:
+    return len(text) <= _GLANCE and text.count("\n") < _LINES
+
+
+def _asked(problem: Any, text: str) -> str:
+    """The question of a long problem: its short fields, or else how it ends."""
+    fields = problem if isinstance(problem, dict) else {}
+    texts = {name: as_text({name: value}) for name, value in fields.items()}
+    kept: dict[str, str] = {}
+    for name in sorted(texts, key=lambda name: len(texts[name])):
+        if _is_short("\n".join([*kept.values(), texts[name]])):
+            kept[name] = texts[name]
+    ending = "..." + text.rstrip().rpartition("\n")[2][-_GLANCE // 2 :]
+    return "\n".join(kept[name] for name in texts if name in kept) or ending
 
 
 def _briefly(attempt: Mapping[str, Any]) -> str:

@@ -4,6 +4,7 @@
 const NOT_FILTERS = ["open", "compare"];
 let listed; // the filters of the list that is shown
 let latest; // the view that was last asked for, since a search takes a moment
+const focused = new Map(); // what had the focus when each entry of the history was left
 
 function parse(hash) {
   const [, place, query] = hash.match(/^#?([^?]*)\??(.*)$/s);
@@ -25,7 +26,13 @@ function changed(values) {
 // `state` marks an entry of the history as ours, and says what made it.
 function go(place, view, state = {}, replace = false) {
   const to = address(place, view);
-  history[replace || to === location.hash ? "replaceState" : "pushState"](state, "", to);
+  const stays = replace || to === location.hash;
+  if (!stays) {
+    const focus = Math.random(); // a count would start again after a reload, but the history does not
+    focused.set(focus, document.activeElement);
+    history.replaceState({ ...history.state, focus }, "");
+  }
+  history[stays ? "replaceState" : "pushState"](state, "", to);
   return show();
 }
 
@@ -46,14 +53,27 @@ async function show() {
   await showComparison(view);
 }
 
+const startOf = (place) => (place === "cases" ? byId("count") : place && byId(place));
+
+function focusOn(target) {
+  if (!target || dialog.open) return;
+  if (target.tabIndex < 0) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+}
+
 // The focus goes along, so that the keyboard continues from there.
 function arrive(place) {
-  const target = place && byId(place);
-  if (!target) return;
-  target.scrollIntoView();
-  const focus = place === "cases" ? byId("count") : target;
-  focus.tabIndex = -1;
-  if (!dialog.open) focus.focus({ preventScroll: true });
+  if (place) byId(place)?.scrollIntoView();
+  focusOn(startOf(place));
+}
+
+// After Back or Forward. The browser restores the scroll, and the list may have been built anew.
+async function comeBack() {
+  const before = focused.get(history.state.focus);
+  await show();
+  const row = list.querySelector(`[data-at="${before?.closest(".case")?.dataset.at}"] > summary`);
+  const isThere = before?.isConnected && before !== document.body;
+  focusOn(isThere ? before : (row ?? startOf(parse(location.hash).place)));
 }
 
 async function followAddress() {

@@ -2,6 +2,7 @@
 
 const FACTS = {
   why: "Reason",
+  asked: "Asked",
   expected: "Expected",
   answer: "Answer",
   baseline: "Baseline",

@@ -13,10 +13,11 @@ async function showComparison(view) {
   const title = [row.benchmark, levelWords(row), `${solved} of ${shown.length} correct`];
   byId("compare-title").textContent = title.filter(Boolean).join(" · ");
   byId("compare-body").replaceChildren(
-    factsView({ ...cases[0], expected }, ["problem", "expected"]),
+    factsView({ ...cases[0], expected }, ["asked", "problem", "expected"]),
     element("div", "columns", ...shown.map((each, at) => column(each, cases[at]))),
   );
   if (!dialog.open) dialog.showModal();
+  dialog.scrollTop = 0;
 }
 
 function column(row, found) {

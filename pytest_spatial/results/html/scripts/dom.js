@@ -13,6 +13,12 @@ function element(tag, className, ...children) {
 const fold = (title, ...inside) => element("details", "", element("summary", "", title), ...inside);
 const tag = (kind, words = kind) => element("span", `tag ${kind}`, words);
 
+function lazyFold(title, inside) {
+  const details = fold(title);
+  details.addEventListener("toggle", () => details.append(...inside().filter(Boolean)), { once: true });
+  return details;
+}
+
 function button(words, action) {
   const node = element("button", "", words);
   node.addEventListener("click", () => action(node));

@@ -1,7 +1,26 @@
 // What each event does.
 
+// The links of a chart's marks overlap, and the one on top need not be the one that is meant.
+function nearestMark({ target, clientX, clientY }) {
+  if (!target.matches?.(".plot a")) return null;
+  const distance = (link) => {
+    const { x, y, width, height } = link.getBoundingClientRect();
+    return Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY);
+  };
+  const under = document.elementsFromPoint(clientX, clientY).filter((node) => node.matches(".plot a"));
+  return under.sort((a, b) => distance(a) - distance(b))[0];
+}
+
+// So that its outline and its title show where a click would lead.
+function raiseMark(event) {
+  const nearest = nearestMark(event);
+  if (!nearest) return;
+  document.querySelector(".nearest")?.classList.remove("nearest");
+  nearest.classList.add("nearest");
+}
+
 async function followLink(event) {
-  const link = event.target.closest("a[href^='#']");
+  const link = nearestMark(event) ?? event.target.closest("a[href^='#']");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   const { place, view } = parse(link.hash);
@@ -28,7 +47,8 @@ function comparisonClosed() {
 async function start() {
   await readIndex();
   addEventListener("click", followLink);
-  addEventListener("popstate", () => (history.state ? show() : followAddress()));
+  addEventListener("pointermove", raiseMark);
+  addEventListener("popstate", () => (history.state ? comeBack() : followAddress()));
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", filterChanged);
   list.addEventListener("toggle", caseToggled, true);

@@ -1,5 +1,5 @@
 // A case's picture. It is drawn when the case is opened, and for the width that it then has, so
-// that its text keeps its size on a phone.
+// that it opens whole and its text keeps its size on a phone.
 
 const SVG = "http://www.w3.org/2000/svg";
 const MARGIN = 16;
@@ -7,6 +7,7 @@ const LETTER = 7.4; // pixels, about the width of one
 const LINE = 14; // pixels, about the height of a label
 const NOTE_GAP = 14;
 const TALLEST = 560;
+const HALO = 15; // pixels, around a fault that is drawn small
 const TONES = { truth: "truth", answer: "the model's", fault: "mistake" };
 
 function svgNode(name, attributes, ...children) {
@@ -19,29 +20,48 @@ function svgNode(name, attributes, ...children) {
 function pictureView({ shapes, text, caption, scale }) {
   const drawn = shapes.filter((shape) => shape.points.length);
   const frame = Object.assign(element("div", "frame"), { tabIndex: 0 });
-  if (drawn.length) {
-    let width;
-    // The figure's width does not depend on the drawing, so drawing cannot set this off again.
-    new ResizeObserver(([{ contentRect }]) => {
-      if (!contentRect.width || contentRect.width === width) return;
-      width = contentRect.width;
-      requestAnimationFrame(() => {
-        frame.replaceChildren(drawing(drawn, scale, frame.clientWidth, caption));
-        scrollToFault(frame);
-      });
-    }).observe(frame);
-  } else {
-    frame.append(element("pre", "", text));
-  }
-  return element("figure", "picture", frame, element("figcaption", "", legend(drawn), caption));
+  const figure = element("figure", "picture", frame, element("figcaption", "", legend(drawn), caption));
+  if (drawn.length) frame.after(zoomable(frame, (zoom) => drawing(drawn, scale, frame.offsetWidth, zoom, caption)));
+  else frame.append(element("pre", "", text));
+  return figure;
 }
 
-function scrollToFault(frame) {
-  const fault = frame.querySelector(".fault") ?? frame.querySelector(".dot.answer");
-  if (!fault) return;
-  const [mark, view] = [fault.getBoundingClientRect(), frame.getBoundingClientRect()];
-  if (mark.right > view.right) frame.scrollLeft += mark.x + mark.width / 2 - view.x - view.width / 2;
-  if (mark.bottom > view.bottom) frame.scrollTop += mark.y + mark.height / 2 - view.y - view.height / 2;
+// Keeps the frame drawn, and gives its buttons. A click on the drawing zooms in on that place.
+function zoomable(frame, draw) {
+  let width, zoom = 0;
+  const closer = button("Zoom in", () => zoomIn(zoom ? middleOf(frame) : null));
+  const whole = button("Show whole", () => redraw(0));
+  const buttons = Object.assign(element("p", "zoom", closer, whole), { hidden: true });
+
+  // `place` comes to the middle, in shares of the drawing. Without one, the fault does.
+  function redraw(steps, place) {
+    const { svg, isClosest } = draw((zoom = steps));
+    frame.replaceChildren(svg);
+    frame.classList.toggle("zooms", !isClosest);
+    [closer.ariaDisabled, whole.ariaDisabled, buttons.hidden] = [isClosest, !zoom, isClosest && !zoom];
+    if (!zoom) return;
+    const [x, y] = place ?? shareOf(middleOf(svg.querySelector(".fault") ?? svg.querySelector(".answer") ?? svg));
+    frame.scrollTo(x * svg.clientWidth - frame.clientWidth / 2, y * svg.clientHeight - frame.clientHeight / 2);
+  }
+  function shareOf([x, y]) {
+    const box = frame.firstChild.getBoundingClientRect();
+    return [(x - box.x) / box.width, (y - box.y) / box.height];
+  }
+  const zoomIn = (point) => frame.matches(".zooms") && redraw(zoom + 1, point && shareOf(point));
+
+  frame.addEventListener("click", (event) => event.target !== frame && zoomIn([event.clientX, event.clientY]));
+  // The frame's outer width does not depend on the drawing, so drawing cannot set this off again.
+  new ResizeObserver(() => {
+    if (!frame.offsetWidth || frame.offsetWidth === width) return;
+    width = frame.offsetWidth;
+    requestAnimationFrame(() => redraw(zoom));
+  }).observe(frame);
+  return buttons;
+}
+
+function middleOf(node) {
+  const { x, y, width, height } = node.getBoundingClientRect();
+  return [x + width / 2, y + height / 2];
 }
 
 // A picture that names none of its shapes is explained by their tones.
@@ -64,26 +84,50 @@ function extent(values) {
   return values.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]);
 }
 
-// `limits` are the least and the most pixels to a unit. What does not fit at the least, scrolls.
-function drawing(shapes, limits, room, caption) {
+// `limits` are the least and the most pixels to a unit. A picture that fits only below the least is
+// a sketch, with finer strokes and fewer labels. Each step of `zoom` doubles the scale.
+function drawing(shapes, limits, room, zoom, caption) {
   const all = shapes.flatMap((shape) => shape.points);
   const [[left, right], [top, bottom]] = [0, 1].map((axis) => extent(all.map((point) => point[axis])));
   const [least, most] = limits ?? [0, Math.max(56, 220 / (Math.max(right - left, bottom - top) || 1))];
-  const fitting = Math.min((room - 2 * MARGIN - 1) / (right - left), (TALLEST - 2 * MARGIN) / (bottom - top));
-  const scale = Math.max(least, Math.min(most, fitting));
+  const tallest = Math.min(TALLEST, 0.75 * innerHeight);
+  const fitting = Math.min((room - 2 * MARGIN - 1) / (right - left), (tallest - 2 * MARGIN) / (bottom - top));
+  // Notes need their lines, so such a picture shrinks as a whole.
+  const floor = zoom || shapes.some(({ kind }) => kind === "note") ? least : 0;
+  const scale = Math.min(most, Math.max(floor, fitting * 2 ** Math.min(zoom, 1)) * 2 ** Math.max(0, zoom - 1));
+  const fine = scale < least ? Math.max(0.35, scale / least) : 1;
 
   const dotted = new Set(shapes.flatMap(({ kind, points }) => (kind === "dot" ? points.map(String) : [])));
-  const placed = shapes.map((shape) => {
+  let placed = shapes.map((shape) => {
     const lift = shape.kind === "label" && dotted.has(String(shape.points[0])) ? 13 : 0;
     return { ...shape, points: shape.points.map(([x, y]) => [(x - left) * scale, (y - top) * scale - lift]) };
   });
+  if (fine < 1) placed = thinned(placed);
   const moved = spread(placed.filter(({ kind }) => kind === "label"));
   const [from, to] = extent([-MARGIN, (right - left) * scale + MARGIN, ...placed.flatMap(textEnds)]);
   const [above, below] = extent([-MARGIN - 4, (bottom - top) * scale + MARGIN, ...moved.flatMap((y) => [y - LINE, y + LINE])]);
-  const size = { width: to - from, height: below - above, viewBox: `${from} ${above} ${to - from} ${below - above}` };
-  const svg = svgNode("svg", { role: "img", "aria-label": caption || "The case, drawn", ...size });
-  for (const shape of placed) svg.append(mark(shape));
-  return svg;
+  const shrink = zoom ? 1 : Math.min(1, room / (to - from), (tallest + 3 * LINE) / (below - above));
+  const size = { width: shrink * (to - from), height: shrink * (below - above), viewBox: `${from} ${above} ${to - from} ${below - above}` };
+  const svg = svgNode("svg", { role: "img", "aria-label": caption || "The case, drawn", style: `--fine: ${fine}`, ...size });
+  for (const shape of placed) svg.append(mark(shape, shape.tone === "fault" ? 1 : Math.max(0.7, fine)));
+  if (scale < HALO) svg.append(...placed.filter(({ tone }) => tone === "fault").slice(0, 3).map(halo));
+  return { svg, isClosest: shrink > 0.95 && scale >= Math.min(most, Math.max(least, 40)) };
+}
+
+function halo({ points }) {
+  const [[x0, y0], [x1, y1]] = [points[0], points[1] ?? points[0]];
+  return svgNode("circle", { class: "halo", cx: (x0 + x1) / 2, cy: (y0 + y1) / 2, r: HALO });
+}
+
+// Without the faint labels, such as the numbers of a grid, that would touch an earlier one.
+function thinned(shapes) {
+  const kept = [];
+  return shapes.filter((shape) => {
+    if (shape.kind !== "label" || shape.tone !== "faint") return true;
+    const [[from, to], [[, y]]] = [textEnds(shape), shape.points];
+    const touches = (other) => other.from < to + LETTER && from < other.to + LETTER && Math.abs(other.y - y) < LINE + 2;
+    return !kept.some(touches) && kept.push({ from, to, y });
+  });
 }
 
 // Moves each label that would cover an earlier one to a free line nearby, and gives the new heights.
@@ -106,8 +150,8 @@ function textEnds({ kind, points: [[x]], text = "" }) {
   return { label: [x - width / 2, x + width / 2], note: [x + NOTE_GAP + width] }[kind] ?? [];
 }
 
-// One shape, whose points are in pixels.
-function mark({ kind, tone, points, text = "" }) {
+// One shape, whose points are in pixels. `size` scales a dot or a ring.
+function mark({ kind, tone, points, text = "" }, size = 1) {
   const style = { class: `${kind} ${tone}` };
   const [[x, y]] = points;
   if (kind === "label" || kind === "note") return svgNode("text", { ...style, x: kind === "note" ? x + NOTE_GAP : x, y }, text);
@@ -116,8 +160,8 @@ function mark({ kind, tone, points, text = "" }) {
   }
   const circle = (r) => (at) => `M${at} m${-r},0 a${r},${r} 0 1 0 ${2 * r},0 a${r},${r} 0 1 0 ${-2 * r},0`;
   const strokes = {
-    dot: circle(4.5),
-    ring: circle(6.5),
+    dot: circle(4.5 * size),
+    ring: circle(6.5 * size),
     cross: (at) => `M${at} m-5,-5 l10,10 m0,-10 l-10,10`,
     arrow: (at, n) => (n ? arrow(points[n - 1], at) : ""),
   };
