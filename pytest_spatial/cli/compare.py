@@ -8,8 +8,6 @@ from pytest_spatial.core.errors import BadInput
 from pytest_spatial.results.file.format import read_results
 from pytest_spatial.results.gate.baseline import check_comparable, read_baseline
 from pytest_spatial.results.gate.judge import Rules, judge
-from pytest_spatial.results.gate.ratio import ratios
-from pytest_spatial.results.text.layout import wrap
 from pytest_spatial.results.text.markdown import write_step_summary
 from pytest_spatial.results.text.verdict import gate_lines
 
@@ -37,15 +35,12 @@ def run(options: argparse.Namespace) -> int:
     check_comparable(baseline, [], results["run"], rules.common)
     try:
         check_comparable(baseline, results["cases"], results["run"], rules.common)
-        paired = not rules.min_ratio
     except BadInput:  # each search chooses problems of its own
         if not searches:
             raise
-        rules, paired = replace(rules, min_ratio=rules.min_ratio or _USUAL_RATIO), False
-    if paired:
-        for row in ratios(baseline, results, _USUAL_RATIO):
-            print("\n".join(wrap(row["reason"])))
+        rules = replace(rules, min_ratio=rules.min_ratio or _USUAL_RATIO)
     results["gate"] = judge(baseline, results, rules)
-    print("\n".join(gate_lines(results, verbose=options.verbose)))
+    files = options.candidate, options.baseline
+    print("\n".join(gate_lines(results, verbose=options.verbose, files=files)))
     write_step_summary(results)
     return int(results["gate"]["exit_code"])

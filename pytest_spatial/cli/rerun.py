@@ -8,8 +8,9 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +21,14 @@ from pytest_spatial.core.text import count
 from pytest_spatial.engine.selection import stored
 from pytest_spatial.engine.selection.catalogue import find_benchmark, installed
 from pytest_spatial.engine.selection.choosing import FIXTURE_MODEL
-from pytest_spatial.results.file.format import Results, read_results, write_results
+from pytest_spatial.results.file.format import Results, expanded, read_results, write_results
+from pytest_spatial.results.gate.baseline import read_baseline
+from pytest_spatial.results.gate.judge import Rules, judge
 from pytest_spatial.results.text import terminal
+from pytest_spatial.results.text.commands import case_arguments
+from pytest_spatial.results.text.explain import explain
 from pytest_spatial.results.text.layout import one_line
+from pytest_spatial.results.text.verdict import lost_cases
 
 _LISTED = 10
 _UNRECORDED = ". A Python model leaves recordings only under --spatial-record new"
@@ -36,14 +42,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--benchmark", action="append", default=[], metavar="MODULE:NAME", help="one of your own")
     add("--tests", action="append", type=Path, metavar="PATH", help="the run's tests, for pytest")
     add("--metric", metavar="A,B", help="also compute these metrics, which may need a download")
+    add("--lost", nargs="?", const="", metavar="BASELINE", help="only the cases that a gate lost")
     add("--json", type=Path, metavar="OUT", help="write the new results")
 
 
 def run(options: argparse.Namespace) -> int:
-    check_outputs([options.json], [options.file])
+    check_outputs([options.json], [options.file, *([Path(options.lost)] if options.lost else [])])
     first = read_results(options.file)
     if "arguments" not in first["run"] or not first["cases"]:
         raise BadInput(f"{options.file} holds no cases that were run with recordings")
+    if options.lost is not None:
+        first = _lost(first, options.lost)
     given = _options(first, options)
     try:
         second = _run_again(first, given, options)
@@ -62,8 +71,29 @@ def run(options: argparse.Namespace) -> int:
         lines += [f"and {len(changed) - _LISTED:,} more"] * (len(changed) > _LISTED)
         if (then := first["run"].get("version")) != (now := version("pytest-spatial")):
             lines.append(f"The file was made by version {then}, and this is {now}.")
-    print("\n".join([*terminal.report(second), *map(one_line, lines)]))
+    shown = terminal.report(second) if options.lost is None else _explained(first, second)
+    print("\n".join([*shown, *map(one_line, lines)]))
     return int(bool(changed))
+
+
+def _lost(results: Results, baseline: str) -> Results:
+    if baseline:
+        results = {**results, "gate": judge(read_baseline(Path(baseline)), results, Rules())}
+    if "gate" not in results:
+        raise BadInput("the run had no gate, so name its baseline: --lost BASELINE")
+    if not (cases := lost_cases(results)):
+        raise BadInput("the run lost no case against its baseline")
+    return {**results, "cases": cases}
+
+
+def _explained(first: Results, second: Results) -> Iterator[str]:
+    """Each of the first run's cases as it came out this time."""
+    place = itemgetter("benchmark", "model", "strategy", "key")
+    again = {place(case): case for case in second["cases"]}
+    for case in first["cases"]:
+        if twin := again.get(place(case)):
+            named = expanded({**twin, "id": case["id"]})
+            yield from (one_line(case["id"]), explain(named, case_arguments(first)), "")
 
 
 def _options(first: Results, options: argparse.Namespace) -> dict[str, Any]:

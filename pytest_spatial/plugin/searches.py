@@ -41,12 +41,13 @@ class Hunts:
         session = self._session
         if "llm" not in own and case.uses_model and not session.settings.models:
             pytest.skip(NO_DEMO)
-        found = hunt(session, case, request.node.name, own)
+        found = hunt(session, case, command_line_id(request.node, session.settings.start), own)
         _fail_on(found["error"], request, session)
         if "case" in found and session.settings.strict:
             pytest.fail(printable(explain_hunt(found)), pytrace=False)
         if "case" in found:
-            pytest.xfail(printable(f"smallest failure: {found['case']['why']}"))
+            so_far = " so far" * found["spent"]
+            pytest.xfail(printable(f"smallest failure{so_far}: {found['case']['why']}"))
 
 
 class Horizons:

@@ -1,3 +1,4 @@
+import re
 import shlex
 import shutil
 from xml.etree import ElementTree
@@ -7,6 +8,7 @@ import pytest
 from tests.support.stepgame import right_answer, wrong_answer
 
 RUN = {"suite": "stepgame", "strategy": "base", "set": "k=3", "items": 27}
+FILES = ("baseline.json", "results.json")
 
 
 @pytest.fixture
@@ -22,7 +24,7 @@ def gated(spatial, server):
     return lambda *others, **more: spatial(*others, **{**options, **more})
 
 
-def test_a_regression_under_xdist(gated, pytester, monkeypatch):
+def test_a_regression_under_xdist(gated, spatial, cli, pytester, monkeypatch):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
     ran = gated("-n2", "--junitxml=junit.xml", model="worse")
     assert (ran.ret, ran.results["gate"]["verdict"]) == (10, "regressed")
@@ -31,9 +33,17 @@ def test_a_regression_under_xdist(gated, pytester, monkeypatch):
     assert junit["spatial_verdict"] == "regressed"
     assert float(junit["spatial_accuracy[openai/worse stepgame base]"]) < 0.9
 
-    (command,) = [line for line in ran.out.splitlines() if line.startswith("  pytest ")]
+    assert "\n  pytest-spatial rerun results.json --lost\n" in ran.out
     lost = ran.outcomes.count("wrong")
-    pytester.runpytest_subprocess(*shlex.split(command)[1:]).assert_outcomes(xfailed=lost)
+    assert "rerun results.json --lost baseline.json" in cli("compare", *FILES).out
+    for baseline in ([], ["baseline.json"]):
+        again = cli("rerun", "results.json", "--lost", *baseline)
+        assert (again.ret, again.out.count("\nrerun: pytest test_stepgame.py::")) == (0, lost)
+    assert "name its baseline" in cli("rerun", "baseline.json", "--lost").out
+    (command,) = re.findall("^    pytest (.*)", (pytester.path / "summary.md").read_text(), re.M)[
+        :1
+    ]
+    assert spatial(*shlex.split(command)).counts["xfailed"] == lost
     assert len(ran.out.partition("= spatial =")[2].splitlines()) <= 30
 
 

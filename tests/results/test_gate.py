@@ -54,8 +54,23 @@ def test_a_regression_in_one_group_is_not_hidden_by_the_rest():
     (a, b), (c, d) = sides(60, 15, 0), sides(2000, 0, 15, benchmark="other")
     assert gate(a + c, b + d)["reasons"] == [
         "m, b cot fell by 0.250 (from 1.000 to 0.750), with a 95% interval of 0.151 to 0.381, "
-        "which may be more than the margin."
+        "which may be more than the margin of 0.05."
     ]
+
+
+def test_each_group_that_fell_is_named_with_the_options_that_it_pools():
+    runs = [sides(60, 30 - n, 0, strategy=f"s{n}") for n in range(3)]
+    before, after = ([case for run in runs for case in run[side]] for side in (0, 1))
+    for side in (before, after):
+        side += [
+            {**c, "options": {"shots": 5}, "key": f"{c['key']}+", "score": 0} for c in side[:60]
+        ]
+    judged = gate(before, after)
+    said = " ".join(judged["reasons"])
+    assert "s0 (mean over shots) (0.500 to 0.250)" in said
+    assert "b s1 fell" in said
+    assert "b s2 (1.000 to 0.533)" in said
+    assert [judged["levels"][0][side] for side in ("before", "after")] == [1, 0.5]
 
 
 def test_solvers_do_not_dilute_the_overall_figure():

@@ -54,7 +54,9 @@ def hunt(session: Session, case: Case, id: str, own: Mapping[str, Any] = {}) -> 
     result: dict[str, Any] = {
         "id": _label(case, settings),
         "benchmark": benchmark.name,
+        "model": case.model,
         "strategy": case.strategy,
+        "spent": search.is_spent,
         "tried": len(search.tried),
         "calls": len(search.calls),
         "replayed": sum(call.replayed for call in search.calls),
@@ -89,14 +91,18 @@ class _Search:
     own: Mapping[str, Any]
     calls: list[Call] = field(default_factory=list)
     error: Exception | None = None
+    is_spent: bool = False  # whether a problem went untried for lack of calls
     tried: dict[str, CaseRun] = field(default_factory=dict)
 
     def fails(self, drawn: Drawn) -> bool:
         key, spent = digest(drawn.problem), max(len(self.calls), len(self.tried))
-        if key not in self.tried and not self.error and spent < self.session.settings.hunt_calls:
+        if key not in self.tried and not self.error:
             try:
+                if spent >= self.session.settings.hunt_calls:
+                    raise _Spent
                 self.tried[key] = run = self._attempt(drawn)
             except _Spent:
+                self.is_spent = True
                 return False
             self.error = run.attempt.failure if run.attempt.outcome == "error" else None
         return key in self.tried and self.tried[key].attempt.outcome in MISSED

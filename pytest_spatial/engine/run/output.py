@@ -28,7 +28,8 @@ def sections(
         extra = _endpoint(settings) if settings else []
         if settings and settings.baseline and results.get("horizons"):
             extra.append(f"--spatial-baseline={relative(settings.baseline, settings.start)}")
-        yield GATE, list(gate_lines(results, extra, verbose or tables))
+        files = [relative(settings.json, settings.start)] if settings and settings.json else []
+        yield GATE, list(gate_lines(results, extra, verbose or tables, files))
 
 
 def _endpoint(settings: Settings) -> list[str]:

@@ -185,6 +185,7 @@ class _Table(_Open):
 
 class _Paired(_Open):
     group: str
+    pooled: NotRequired[list[str]]
     n: Count
     before: Share
     after: Share
@@ -204,7 +205,19 @@ class _OfModel(_Paired):
     model: str
 
 
+class _Fall(_Open):
+    model: str
+    group: str
+    level: str
+    n: Count
+    before: Share
+    after: Share
+    lost: Count
+
+
 class _Gate(_Open):
+    margin: NotRequired[Share]
+    levels: NotRequired[list[_Fall]]
     verdict: str
     exit_code: int
     reasons: list[str]
@@ -308,7 +321,9 @@ def _whole_ratio(row: dict[str, Any]) -> dict[str, Any]:
 class _Hunt(_Open):
     id: str
     benchmark: str
+    model: NotRequired[str]
     strategy: str
+    spent: NotRequired[bool]
     tried: Count
     calls: Count
     error: str | None

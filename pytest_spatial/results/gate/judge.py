@@ -23,15 +23,17 @@ from pytest_spatial.results.stats.pairing import (
     by_model,
     by_strategy,
     compare,
+    group_name,
     holm,
     pair,
+    pooled_options,
 )
 from pytest_spatial.results.text.explain import clip
 
 ALPHA = 0.05
 REGRESSED, INCONCLUSIVE = 10, 11
 _LONGEST_REPLY = 4000  # characters
-_FALLS = 2  # told in words; the table has them all
+_FALLS = 2  # told with their intervals
 _NOT_WHOLE = "The run is empty or incomplete, and such a run never passes."
 _RESCORED = "Scores fell where the replies are the same, so the drop is not the model's."
 
@@ -59,10 +61,12 @@ class _Test:
     group: str
     is_overall: bool
     result: Paired
+    pooled: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
-        return self.group if self.model == NO_MODEL else f"{self.model}, {self.group}"
+        group = group_name(self.group, self.pooled)
+        return group if self.model == NO_MODEL else f"{self.model}, {group}"
 
 
 def judge(baseline: Results | None, candidate: Results, rules: Rules) -> dict[str, Any]:
@@ -73,7 +77,8 @@ def judge(baseline: Results | None, candidate: Results, rules: Rules) -> dict[st
     # A change in the user's own code also moves the scores of unchanged replies.
     doubted = notes and _judge(baseline, candidate, rules)["verdict"] == "regressed"
     gate = _judge(fair, candidate, rules, [_RESCORED] if doubted else [])
-    return {**gate, "reasons": [*gate["reasons"], *notes]}
+    horizons = [row["reason"] for row in ratios(baseline, candidate, 1)] if baseline else []
+    return {**gate, "reasons": [*gate["reasons"], *horizons, *notes]}
 
 
 def _judge(
@@ -100,7 +105,7 @@ def _judge(
     elif doubts:
         verdict, code = "inconclusive", 0 if whole and rules.allow_inconclusive else INCONCLUSIVE
     reasons = [
-        *_falls(regressions, ", which may be more than the margin"),
+        *_falls(regressions, f", which may be more than the margin of {rules.margin:g}"),
         *below,
         *doubts,
         *model_changes(baseline, candidate),
@@ -114,7 +119,8 @@ def _judge(
         "reasons": reasons,
         **vars(rules),
         "tests": [
-            {"model": t.model, "group": t.group, **vars(t.result), "p_adjusted": adjusted[t]}
+            {"model": t.model, "group": t.group, "pooled": list(t.pooled)}
+            | {**vars(t.result), "p_adjusted": adjusted[t]}
             for t in tests
         ],
         "baseline": baseline.get("name") if baseline else None,
@@ -220,7 +226,10 @@ def _compare(baseline: Results | None, candidate: Results) -> tuple[list[_Test],
         if len(counted) > 1:
             overall = [p for name, group in groups.items() if name in counted for p in group]
             tests.append(_Test(match.model, "overall", True, compare(overall)))
-        tests += [_Test(match.model, n, counted == {n}, compare(g)) for n, g in groups.items()]
+        tests += [
+            _Test(match.model, name, counted == {name}, compare(g), tuple(pooled_options(g)))
+            for name, g in groups.items()
+        ]
         everything += pairs
     return tests, everything, missing
 
@@ -263,8 +272,9 @@ def _falls(tests: Sequence[_Test], meaning: str) -> list[str]:
     for test in worst[:_FALLS]:
         most, least = (-change for change in test.result.interval)
         told.append(f"{_fell(test)}, with a 95% interval of {least:.3f} to {most:.3f}{meaning}.")
-    if more := len(worst) - len(told):
-        told[-1] += f" So did {count(more, 'other group')}."
+    if others := worst[_FALLS:]:
+        spans = (f"{t.name} ({t.result.before:.3f} to {t.result.after:.3f})" for t in others)
+        told.append(f"So did {'; '.join(spans)}.")
     return told
 
 

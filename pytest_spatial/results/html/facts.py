@@ -46,7 +46,7 @@ def answering_call(case: Record) -> int | None:
 
 
 def turns(calls: Sequence[episodes.Call]) -> Iterator[episodes.Call]:
-    """A call that `follows` the one before it in a conversation holds only what the model is told."""
+    """A call that `follows` the last in a conversation holds only what the model is told anew."""
     for at, (call, short) in enumerate(zip(calls, episodes.shortened(calls), strict=True)):
         if at and (told := _told(calls[at - 1], call)) is not None:
             yield {**call, "messages": told, "follows": True}

@@ -1,6 +1,5 @@
 """Which cases the page holds, and the index by which its script filters and pairs them."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.text import printable, shorten, show
 from pytest_spatial.results.file.format import compact
 from pytest_spatial.results.html.entries import Entry, Source
-from pytest_spatial.results.text.commands import rerun_all, rerun_command
+from pytest_spatial.results.text.commands import case_arguments, hunt_command, rerun_command
 
 _TEXTS = ("file", "model", "benchmark", "strategy", "outcome", "change", "why", "id")
 
@@ -38,7 +37,7 @@ def listed_cases(entries: Sequence[Entry]) -> list[Listed]:
 
     def of(entry: Entry) -> Iterator[Listed]:
         results, seen = entry.source.results, Counter[str]()
-        arguments = results["run"].get("arguments")  # none after `score`
+        arguments = case_arguments(results)
         for case in entry.cases:
             seen[case["problem_id"]] += 1  # a problem that was drawn twice pairs up in order
             problem = entry.benchmark, case["problem_id"], seen[case["problem_id"]]
@@ -59,7 +58,7 @@ def hunt_finds(sources: Sequence[Source]) -> list[Shown]:
     return [
         Shown(
             compact(hunt["case"]),
-            _hunt_command(hunt, source.results["run"].get("arguments", [])),
+            hunt_command(hunt, source.results["run"].get("arguments", [])),
             None,
         )
         for source in sources
@@ -77,13 +76,3 @@ def index(cases: Sequence[Listed]) -> dict[str, Any]:
         return [*map(printable, texts), level, case["score"], listed.problem]
 
     return {"columns": [*_TEXTS, "level", "score", "problem"], "rows": list(map(row, cases))}
-
-
-def _hunt_command(hunt: Mapping[str, Any], arguments: Sequence[str]) -> str:
-    """Runs the saved find as a case of its own."""
-    if "file" not in hunt:
-        return ""
-    test = {"id": hunt["case"]["id"].partition("[")[0]}
-    kept = [argument for argument in arguments if not argument.startswith("--spatial-strategy=")]
-    chosen = [f"--spatial-strategy={hunt['strategy']}", f"--spatial-data={hunt['file']}"]
-    return f"{rerun_all([test], kept)} {shlex.join([*chosen, '-k', hunt['id']])}"

@@ -14,6 +14,7 @@ from pytest_spatial.results.file.format import Results
 from pytest_spatial.results.html.entries import Entry, Source, cases_link
 from pytest_spatial.results.text import layout, verdict
 from pytest_spatial.results.text.accuracy import figures
+from pytest_spatial.results.text.explain import hunt_outcome
 from pytest_spatial.results.text.terminal import footer
 
 Rows = list[list[str]]
@@ -40,6 +41,8 @@ def page_template() -> jinja2.Template:
         cases_link=cases_link,
         gate_tables=_gate_tables,
         comparison_tables=_comparison_tables,
+        level_table=verdict.level_table,
+        hunt_outcome=hunt_outcome,
         paired_header=verdict.PAIRED_HEADER,
         figures=figures,
         footer=footer,

@@ -114,6 +114,19 @@ def by_strategy(pairs: Iterable[Pair]) -> dict[str, list[Pair]]:
     return dict(sorted(groups.items()))
 
 
+def pooled_options(pairs: Sequence[Pair]) -> list[str]:
+    """The options that vary among one strategy's pairs, over which its figures are a mean."""
+    if len({(after["benchmark"], after["strategy"]) for _, after in pairs}) > 1:
+        return []
+    chosen = [after["options"] for _, after in pairs]
+    names = {name for options in chosen for name in options}
+    return sorted(n for n in names if any(o.get(n) != chosen[0].get(n) for o in chosen))
+
+
+def group_name(group: str, pooled: Sequence[str]) -> str:
+    return f"{group} (mean over {', '.join(pooled)})" if pooled else group
+
+
 def model_comparisons(cases: Sequence[Record]) -> list[dict[str, Any]]:
     """Each two models of one run, overall and by benchmark and strategy."""
     rows = []
@@ -122,7 +135,10 @@ def model_comparisons(cases: Sequence[Record]) -> list[dict[str, Any]]:
             groups = by_strategy(pairs)
             parts = {"overall": pairs, **groups} if len(groups) > 1 else groups
             names = {"before_model": first, "after_model": second}
-            rows += [{**names, "group": name, **vars(compare(p))} for name, p in parts.items()]
+            rows += [
+                {**names, "group": name, "pooled": pooled_options(p), **vars(compare(p))}
+                for name, p in parts.items()
+            ]
     return _adjusted(rows)
 
 

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.case import NO_MODEL
 from pytest_spatial.core.text import count, printable, shorten, show_settings
 from pytest_spatial.results.text.commands import rerun_command
+from pytest_spatial.results.text.layout import wrap
 
 _LONGEST_TEXT = 6000  # characters; pytest holds each explanation to the end of the run
 
@@ -28,14 +30,28 @@ def explain(case: Record, arguments: Sequence[str] | None) -> str:
     return "\n".join(lines)
 
 
-def explain_hunt(hunt: dict[str, Any]) -> str:
-    lines = [f"Tried {count(hunt['tried'], 'problem')} in {count(hunt['calls'], 'call')}."]
+def hunt_outcome(hunt: Mapping[str, Any]) -> str:
+    """Only a hunt that ran to its end has found the smallest failure."""
+    case = hunt.get("case")
+    model = hunt.get("model") or (case["model"] if case else "the model")
+    who = hunt["strategy"] if model == NO_MODEL else model
+    told = f"Tried {count(hunt['tried'], 'problem')} in {count(hunt['calls'], 'call')}."
     if hunt["error"]:
-        lines.append("An error cut the hunt short.")
+        told += " An error cut the hunt short."
+    if not case:
+        return f"{told} None made {who} fail."
+    if hunt.get("spent"):
+        told += " The calls ran out, so more --spatial-hunt-calls may find a smaller one."
+    so_far = " so far" * bool(hunt["error"] or hunt.get("spent"))
+    level = show_settings(case["level"]) or "the default level"
+    return f"{told} This is the smallest{so_far} that {who} fails ({level})."
+
+
+def explain_hunt(hunt: dict[str, Any]) -> str:
+    lines = wrap(hunt_outcome(hunt))
     case: Record | None = hunt.get("case")
     if not case:
-        return " ".join([*lines, "The model failed none."])
-    lines.append(f"The smallest that the model fails ({show_settings(case['level'])}):")
+        return "\n".join(lines)
     picture = case.get("picture", {}).get("text", "")
     for name, value in hunt["row"].items():
         if picture and name in ("tokens", "solution"):  # a maze is drawn in their place

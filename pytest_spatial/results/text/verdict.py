@@ -1,13 +1,16 @@
 """Paired comparisons and the gate's verdict as text."""
 
 import itertools
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.case import NO_MODEL
 from pytest_spatial.core.text import count, shorten
 from pytest_spatial.results.file.format import Results, transcript
+from pytest_spatial.results.stats.pairing import group_name
 from pytest_spatial.results.text.commands import rerun_all
 from pytest_spatial.results.text.layout import WIDTH, align, cell, one_line, wrap
 
@@ -24,7 +27,7 @@ _MEANINGS = {
 
 def paired_cells(row: Mapping[str, Any]) -> list[str]:
     return [
-        one_line(row["group"]),
+        one_line(group_name(row["group"], row.get("pooled", ()))),
         str(row["n"]),
         f"{row['before']:.3f}",
         f"{row['after']:.3f}",
@@ -53,9 +56,11 @@ def strategy_tables(results: Results) -> Iterator[tuple[str, list[list[str]]]]:
 
 
 def gate_tables(results: Results) -> Iterator[tuple[str, list[list[str]]]]:
-    for model, rows in itertools.groupby(results["gate"]["tests"], lambda row: row["model"]):
+    gate = results["gate"]
+    margin = f"; the margin is {gate['margin']:g}" if "margin" in gate else ""
+    for model, rows in itertools.groupby(gate["tests"], lambda row: row["model"]):
         name = "No model" if model == NO_MODEL else model
-        title = f"{name} against the baseline, paired; p is for a drop, by Holm"
+        title = f"{name} against the baseline, paired; p is for a drop, by Holm{margin}"
         yield title, list(map(paired_cells, rows))
 
 
@@ -64,15 +69,47 @@ def paired_lines(tables: Iterator[tuple[str, list[list[str]]]]) -> Iterator[str]
         yield from [*wrap(title), *align([PAIRED_HEADER, *rows]), ""]
 
 
-def lost_command(results: Results, extra: Sequence[str] = ()) -> str:
-    """`extra` is what a rerun needs but no file may hold."""
+def level_table(levels: Sequence[Mapping[str, Any]]) -> list[list[str]]:
+    """Where a gate lost cases, with each set of options apart. The first row is the header."""
+    several = len({row["model"] for row in levels}) > 1
+    rows = (
+        [
+            one_line(f"{row['model'] * several} {row['group']} {row['level']}".strip()),
+            *(cell(row[name]) for name in _LEVEL_COLUMNS.values()),
+        ]
+        for row in levels
+    )
+    return [["", *_LEVEL_COLUMNS], *rows]
+
+
+def lost_command(
+    results: Results, extra: Sequence[str] = (), files: Sequence[str | Path] = ()
+) -> str:
+    """`extra` is what a rerun needs but no file may hold.
+
+    `files` are that of the results, and that of their baseline if the first does not hold the gate.
+    """
     arguments = [*results["run"].get("arguments", []), *extra]
+    if files and _left_recordings(arguments):
+        file, *baseline = (f"./{path}" if str(path)[:1] == "-" else str(path) for path in files)
+        return one_line(shlex.join(["pytest-spatial", "rerun", file, "--lost", *baseline]))
     if results.get("horizons") and not any("--spatial-baseline" in a for a in arguments):
         arguments.append(f"--spatial-baseline={results['gate']['baseline']}")  # which has the cases
-    return one_line(rerun_all(_lost_cases(results), arguments))
+    return one_line(rerun_all(lost_cases(results), arguments))
 
 
-def gate_lines(results: Results, extra: Sequence[str] = (), verbose: bool = False) -> Iterator[str]:
+def _left_recordings(arguments: Sequence[str]) -> bool:
+    """A Python model leaves none unless it is told to."""
+    modes = [a.partition("=")[2] for a in arguments if a.startswith("--spatial-record=")]
+    return modes[-1] != "off" if modes else not any("python/" in a for a in arguments)
+
+
+def gate_lines(
+    results: Results,
+    extra: Sequence[str] = (),
+    verbose: bool = False,
+    files: Sequence[str | Path] = (),
+) -> Iterator[str]:
     gate = results["gate"]
     allowed = " This is allowed to pass." * (gate["verdict"] != "held" and not gate["exit_code"])
     yield f"Gate: {gate['verdict']}. {_MEANINGS.get(gate['verdict'], '')}{allowed}"
@@ -83,33 +120,25 @@ def gate_lines(results: Results, extra: Sequence[str] = (), verbose: bool = Fals
         for name in ("lost", "gained"):
             yield from [f"{count(len(gate[name]), 'case')} {name}:"] if gate[name] else []
             yield from (f"  {one_line(id)}" for id in gate[name])
-    if not (lost := _lost_cases(results)):
+    if not (lost := lost_cases(results)):
         return
     if gate["verdict"] != "held":
         yield from _level_lines(gate.get("levels", []), None if verbose else _LEVELS)
         yield from _example_lines(lost[0], gate.get("before", {}).get(lost[0]["id"]))
     yield f"{count(len(lost), 'case')} lost, {len(gate['gained']):,} gained. To run the lost again:"
-    yield f"  {lost_command(results, extra)}"
+    yield f"  {lost_command(results, extra, files)}"
 
 
-def _lost_cases(results: Results) -> list[Record]:
+def lost_cases(results: Results) -> list[Record]:
     ids = set(results["gate"]["lost"])
     return [case for case in results["cases"] if case["id"] in ids]
 
 
 def _level_lines(levels: Sequence[Mapping[str, Any]], limit: int | None) -> list[str]:
-    several = len({row["model"] for row in levels}) > 1
-    shown = levels[:limit]
+    (_, *columns), *rows = level_table(levels)
+    shown = [[f"  {shorten(name, 68)}", *cells] for name, *cells in rows[:limit]]
     title = "Where it fell" + f" (most, of {len(levels)} levels)" * (len(shown) < len(levels))
-    rows = [
-        [
-            shorten(one_line(f"{row['model'] * several} {row['group']} {row['level']}"), 68),
-            *(cell(row[name]) for name in _LEVEL_COLUMNS.values()),
-        ]
-        for row in shown
-    ]
-    indented = ([f"  {name}", *cells] for name, *cells in rows)
-    return align([[title, *_LEVEL_COLUMNS], *indented]) if rows else []
+    return align([[title, *columns], *shown]) if shown else []
 
 
 def _example_lines(case: Record, before: Mapping[str, Any] | None) -> Iterator[str]:

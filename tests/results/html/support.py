@@ -3,9 +3,11 @@
 import random
 import shutil
 
+from pytest_spatial import evaluate
 from pytest_spatial.benchmarks.stepgame import stepgame
 from pytest_spatial.core.llm import Reply
 from pytest_spatial.results.file.format import assemble, compact
+from tests.benchmarks.explore.visitors import pacer
 from tests.support.cases import run_case
 from tests.support.stepgame import right_answer, wrong_answer
 
@@ -59,6 +61,12 @@ def stepgame_cases(model, accuracy, strategy="base", ks=(1, 3), items=5):
         {**case, "model": model, "id": f"test_x.py::test[{case['id'].replace('scripted', model)}]"}
         for case in cases
     ]
+
+
+def episode(rooms):
+    """One miss, by a model that makes one move a turn."""
+    options = {"strategy": "tools", "set": {"rooms": [rooms]}, "items": 1, "trials": 1}
+    return evaluate("explore", pacer, **options, record="off").cases
 
 
 def scored(model, scores, start=0, **fields):

@@ -119,6 +119,7 @@ def test_nothing_runs_off_a_phones_screen(visit, tmp_path):
     results, before = results_of(run, wide), results_of(scored(long, [1, 1]))
     results["gate"] = judge({**before, "name": long}, results, Rules())
     results["hunts"] = [{"id": long, "benchmark": "sums", "tried": 1, "case": run[0]}]
+    results["hunts"][0] |= {"calls": 1, "error": None}
     write_page([Source(long, results)], tmp_path / "r.html")
     page = visit(tmp_path / "r.html", width=360)
     open_case(page)

@@ -9,7 +9,7 @@ from pytest_spatial.results.html import Source, write_page
 from pytest_spatial.results.html.cases import pack
 from pytest_spatial.results.html.entries import split
 from pytest_spatial.results.html.listing import listed_cases
-from tests.results.html.support import call, results_of, scored
+from tests.results.html.support import call, episode, results_of, scored
 
 PICTURE = {"text": "drawn", "shapes": [], "caption": ""}
 
@@ -60,6 +60,14 @@ def test_the_first_and_last_calls_and_both_ends_of_a_reply_are_kept(results):
     (reply,) = results["cases"][-1]["transcript"][-1]["reply"]
     kept = blocks[-1]["texts"][calls[-1]["reply"][0]]
     assert kept == f"{reply[:1000]}\n[2,000 characters left out]\n{reply[-1000:]}"
+
+
+def test_an_episode_takes_room_in_proportion_to_its_turns():
+    def size(rooms):
+        cases = [{**case, "picture": PICTURE} for case in episode(rooms)]
+        return len(pack(listed_cases(split([Source("", results_of(cases))])), 10**7).blocks[0])
+
+    assert size(60) < 4 * size(15)
 
 
 def test_every_case_is_listed_even_where_nothing_fits(results):

@@ -36,7 +36,7 @@ def test_by_keyboard_from_the_overview_to_one_problem_side_by_side(visit, two_mo
     id = page.inner_text(".case[open] .id")
     (case,) = [case for case in run if case["id"].endswith(f"[{id}]")]
 
-    tab_to(page, ".case button", 3)
+    tab_to(page, ".body > p > button", 5)
     page.keyboard.press("Enter")
     same = [case, *(c for c in run if c["problem_id"] == case["problem_id"] and c is not case)]
     expect(page.locator("#compare h3")).to_have_text(
@@ -46,7 +46,7 @@ def test_by_keyboard_from_the_overview_to_one_problem_side_by_side(visit, two_mo
     first, second = (page.locator("#compare .card").nth(n).bounding_box() for n in (0, 1))
     assert first["y"] == second["y"]
     page.keyboard.press("Escape")
-    expect(page.locator(".case button").first).to_be_focused()
+    expect(page.locator(".body > p > button")).to_be_focused()
 
 
 def test_a_link_works_each_time_and_takes_the_focus_along(visit, two_models):
@@ -85,6 +85,32 @@ def test_back_undoes_each_step_and_a_reload_keeps_what_is_open(visit, two_models
     expect(page.locator("#compare dd.problem")).to_have_text(problem)
     page.go_back()
     expect(page.locator("#compare")).to_be_hidden()
+
+
+def test_back_returns_the_focus_and_a_second_comparison_opens_at_its_top(visit, two_models):
+    page = visit(two_models[1], width=390)
+    link = page.locator(".aside")
+    link.press("Enter")
+    expect(page.locator("#count")).to_be_focused()
+    page.go_back()
+    expect(link).to_be_focused()
+    for number in (0, 1):
+        open_case(page, number).get_by_role("button", name="Compare all").click()
+        expect(page.locator("#compare")).to_be_visible()
+        assert page.evaluate("compare.scrollTop") == 0
+        assert page.evaluate("compare.scrollTop = 300, compare.scrollTop") == 300
+        page.get_by_role("button", name="Close").click()
+
+
+def test_a_click_takes_the_nearest_mark_of_a_crowded_chart(visit, tmp_path):
+    run = [c for m in "abcdef" for k in range(8) for c in scored(m, [1], k, level={"k": k})]
+    write_page([Source("", results_of(run))], tmp_path / "r.html")
+    page = visit(tmp_path / "r.html")
+    for model in "ac":
+        mark = page.locator(f".plot a[href*='model={model}&strategy=direct&level.k=3']")
+        mark.click(force=True)  # at its middle, where a later model's link lies on top
+        listed(page, 1, 48)
+        assert page.url.count(f"model={model}&strategy=direct&level.k=3") == 1
 
 
 def test_search_takes_words_in_any_order_and_reads_the_problem(visit, two_models):
