@@ -1,6 +1,7 @@
 """Write the report of one or more results files: one self-contained page."""
 
 import argparse
+import gc
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,6 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    gc.disable()  # it would scan a large file's millions of objects again and again, and free none
+    try:
+        return _write(options)
+    finally:
+        gc.enable()
+
+
+def _write(options: argparse.Namespace) -> int:
     from pytest_spatial.results.html import Source, write_page  # slow: it imports matplotlib
 
     paths = list({path.resolve(): path for path in options.files}.values())

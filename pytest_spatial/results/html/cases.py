@@ -6,6 +6,7 @@ import json
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -91,29 +92,38 @@ def _plain(data: Any) -> str:
 
 
 def _compressed(data: Any) -> str:
-    text = json.dumps(data, separators=(",", ":"))
+    text = json.dumps(data, separators=(",", ":"), check_circular=False)
     return base64.b64encode(gzip.compress(text.encode(), 4, mtime=0)).decode()
 
 
 def _block(cases: Sequence[Shown], detail: _Detail, images: dict[str, int]) -> dict[str, Any]:
     """A text is the numbers of its paragraphs and images, so that shared ones are stored once."""
     numbers: dict[str | int | None, int] = {}  # of a paragraph, an image, or an image left out
+    safe = cache(printable)  # most texts come many times
 
     def image(part: Part) -> int | None:
         return images.setdefault(part["png"], len(images)) if detail.images else None
 
+    @cache
+    def text(*paragraphs: str) -> list[int]:
+        kept = _clipped(paragraphs, detail.characters)
+        return [numbers.setdefault(paragraph, len(numbers)) for paragraph in kept]
+
     def number(parts: Sequence[Part]) -> list[int]:
-        keys: list[str | int | None] = []
-        for is_text, run in groupby(parts, lambda part: isinstance(part, str)):
+        if dict not in map(type, parts):
+            return text(*parts)
+        found: list[int] = []
+        for kind, run in groupby(parts, type):
             alike = list(run)
-            keys += _clipped(alike, detail.characters) if is_text else map(image, alike)
-        return [numbers.setdefault(key, len(numbers)) for key in keys]
+            pictured = (numbers.setdefault(image(part), len(numbers)) for part in alike)
+            found += pictured if kind is dict else text(*alike)
+        return found
 
     def tools(made: Mapping[str, Any]) -> list[Any]:
-        return [[printable(name), number([text])] for name, text in facts.tool_calls(made)]
+        return [[safe(name), text(arguments)] for name, arguments in facts.tool_calls(made)]
 
     def message(sent: Mapping[str, Any]) -> list[Any]:
-        shown = [printable(sent["role"]), number(sent["content"])]
+        shown = [safe(sent["role"]), number(sent["content"])]
         return [*shown, tools(sent)] if "tool_calls" in sent else shown
 
     def call(at: int, made: Mapping[str, Any]) -> dict[str, Any]:
@@ -130,9 +140,9 @@ def _block(cases: Sequence[Shown], detail: _Detail, images: dict[str, int]) -> d
     def row(shown: Shown) -> dict[str, Any]:
         case, picture = shown.case, shown.case.get("picture")
         return {
-            **{n: printable(clip(t, detail.characters)) for n, t in facts.texts(shown).items()},
+            **{n: safe(clip(t, detail.characters)) for n, t in facts.texts(shown).items()},
             "rerun": printable(shown.rerun),
-            "picture": facts.picture(picture) if picture and detail.pictures else None,
+            "picture": facts.picture(picture, safe) if picture and detail.pictures else None,
             "made": len(case["transcript"]),
             "answering": facts.answering_call(case),
             "calls": [call(*made) for made in _kept(case, detail)],
@@ -143,7 +153,7 @@ def _block(cases: Sequence[Shown], detail: _Detail, images: dict[str, int]) -> d
     return {"cases": rows, "texts": texts}
 
 
-def _clipped(paragraphs: list[str], limit: int) -> list[str]:
+def _clipped(paragraphs: Sequence[str], limit: int) -> Sequence[str]:
     if sum(map(len, paragraphs)) <= limit:
         return paragraphs
     return clip(_PARAGRAPH.join(paragraphs), limit).split(_PARAGRAPH)

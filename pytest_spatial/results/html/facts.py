@@ -1,6 +1,7 @@
 """What the page says of one case, apart from its calls."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice, pairwise
 from typing import Any
 
 from pytest_spatial.core.benchmark import Record
@@ -47,8 +48,10 @@ def answering_call(case: Record) -> int | None:
 
 def turns(calls: Sequence[episodes.Call]) -> Iterator[episodes.Call]:
     """A call that `follows` the last in a conversation holds only what the model is told anew."""
-    for at, (call, short) in enumerate(zip(calls, episodes.shortened(calls), strict=True)):
-        if at and (told := _told(calls[at - 1], call)) is not None:
+    yield from calls[:1]
+    later = islice(episodes.shortened(calls), 1, None)
+    for (before, call), short in zip(pairwise(calls), later, strict=False):
+        if (told := _told(before, call)) is not None:
             yield {**call, "messages": told, "follows": True}
         else:
             yield short
@@ -73,15 +76,11 @@ def tool_calls(made: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield heading, as_text(used.get("arguments") or "(no arguments)")
 
 
-def picture(drawn: Mapping[str, Any]) -> dict[str, Any]:
+def picture(drawn: Mapping[str, Any], safe: Callable[[str], str]) -> dict[str, Any]:
     shapes = [
-        {
-            "kind": shape["kind"],
-            "tone": shape["tone"],
-            # `plain` has made None of a coordinate that was not finite.
-            "points": [point for point in shape["points"] if None not in point],
-            **{name: printable(shape[name]) for name in ("text", "legend") if shape.get(name)},
-        }
+        {**shape, "text": safe(shape["text"]), "legend": safe(str(shape.get("legend", "")))}
+        if shape["text"] or "legend" in shape
+        else shape
         for shape in drawn["shapes"]
     ]
     return {

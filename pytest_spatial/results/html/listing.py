@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from pytest_spatial.core.benchmark import Record
@@ -68,11 +69,13 @@ def hunt_finds(sources: Sequence[Source]) -> list[Shown]:
 
 
 def index(cases: Sequence[Listed]) -> dict[str, Any]:
+    safe = cache(printable)  # most texts come many times
+
     def row(listed: Listed) -> list[Any]:
         entry, case = listed.entry, listed.case
         texts = [entry.source.name, entry.model, entry.benchmark, entry.strategy, case["outcome"]]
         texts += [listed.change, shorten(case["why"][:2000], 160), case["id"]]
-        level = {printable(name): printable(show(v)) for name, v in sorted(case["level"].items())}
-        return [*map(printable, texts), level, case["score"], listed.problem]
+        level = {safe(name): safe(show(v)) for name, v in sorted(case["level"].items())}
+        return [*map(safe, texts), level, case["score"], listed.problem]
 
     return {"columns": [*_TEXTS, "level", "score", "problem"], "rows": list(map(row, cases))}

@@ -18,7 +18,9 @@ function svgNode(name, attributes, ...children) {
 }
 
 function pictureView({ shapes, text, caption, scale }) {
-  const drawn = shapes.filter((shape) => shape.points.length);
+  // A coordinate that was not finite is null.
+  const finite = shapes.map((shape) => ({ ...shape, points: shape.points.filter((point) => !point.includes(null)) }));
+  const drawn = finite.filter((shape) => shape.points.length);
   const frame = Object.assign(element("div", "frame"), { tabIndex: 0 });
   const figure = element("figure", "picture", frame, element("figcaption", "", legend(drawn), caption));
   if (drawn.length) frame.after(zoomable(frame, (zoom) => drawing(drawn, scale, frame.offsetWidth, zoom, caption)));
