@@ -38,7 +38,7 @@ def test_a_regression_under_xdist(gated, spatial, cli, pytester, monkeypatch):
     assert "rerun results.json --lost baseline.json" in cli("compare", *FILES).out
     for baseline in ([], ["baseline.json"]):
         again = cli("rerun", "results.json", "--lost", *baseline)
-        assert (again.ret, again.out.count("\nrerun: pytest test_stepgame.py::")) == (0, lost)
+        assert (again.ret, again.out.count("\nrerun: pytest 'test_stepgame.py::")) == (0, lost)
     assert "name its baseline" in cli("rerun", "baseline.json", "--lost").out
     (command,) = re.findall("^    pytest (.*)", (pytester.path / "summary.md").read_text(), re.M)[
         :1

@@ -90,7 +90,7 @@ def lost_command(
     `files` are that of the results, and that of their baseline if the first does not hold the gate.
     """
     arguments = [*results["run"].get("arguments", []), *extra]
-    if files and _left_recordings(arguments):
+    if files and "arguments" in results["run"] and _left_recordings(arguments):
         file, *baseline = (f"./{path}" if str(path)[:1] == "-" else str(path) for path in files)
         return one_line(shlex.join(["pytest-spatial", "rerun", file, "--lost", *baseline]))
     if results.get("horizons") and not any("--spatial-baseline" in a for a in arguments):

@@ -13,7 +13,7 @@ from pytest_spatial.results.file.format import read_results, write_results
 from pytest_spatial.results.gate.judge import Rules, judge
 from pytest_spatial.results.html import Source, write_page
 from tests.conftest import ROOT
-from tests.support.stepgame import wrong_answer
+from tests.support.stepgame import right_answer, story_in, wrong_answer
 
 SUITE = "suites/test_stepgame.py"
 SMALL = {"strategy": "base", "set": "k=2", "items": 2, "trials": 1}
@@ -66,8 +66,13 @@ def test_a_case_of_a_gate_on_a_search(run, spatial):
     assert_runs_alone(spatial, commands()[-1], gated.cases)
 
 
-def test_a_hunts_find(run, spatial):
-    ran = run(model=["openai/m", "openai/m2"], strategy="base", hunt=True, hunt_calls=1)
+def test_a_hunts_find(run, spatial, server):
+    def respond(request):
+        is_long = len(story_in(request.prompt).story) > 1
+        return (wrong_answer if is_long else right_answer)(request.prompt)
+
+    server.respond = respond
+    ran = run(model=["openai/m", "openai/m2"], strategy="base", hunt=True, hunt_calls=3)
     said = "The calls ran out, so more --spatial-hunt-calls may find a smaller one. This is the "
     assert f"{said}smallest so far that openai/m2 fails" in ran.text
     assert f"{said}smallest so far that openai/m2 fails" in page()
