@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy
 
-from pytest_spatial.results.stats.curve import Curves, Fit, tally
+from pytest_spatial.results.stats.curve import ENDS, Curves, Fit, tally
 
 LOW, HIGH, CASES = 1, 1000, 150
 CURVES = {chance: Curves(LOW, HIGH, chance) for chance in (0, 1 / 9, 0.25, 0.5)}
@@ -89,7 +89,7 @@ def pairs(cell, runs):
     for _ in range(runs // 2):
         chance, accuracy = CELLS[cell](rng)
         fits, true = [search(CURVES[chance], accuracy, rng) for _ in "ab"], truth(chance, accuracy)
-        low, high = numpy.quantile(fits[1].draws(1) / fits[0].draws(0), (0.025, 0.975))
+        low, high = numpy.quantile(fits[1].draws(1) / fits[0].draws(0), ENDS)
         on_axis = all(LOW <= fit.quantile(0.5) <= HIGH for fit in fits)
         for fit in fits:
             yield {

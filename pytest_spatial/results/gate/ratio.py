@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pytest_spatial.results.stats.curve import Fit
 
 _EARLY = 0.002  # on each side, for a verdict before the last case: each look is a chance to err
+_ENDS = (0.025, 0.975)  # each verdict rests on one side only
 _FEWEST = 24  # cases
 
 
@@ -38,7 +39,7 @@ def ratios(baseline: Results, candidate: Results, least: float) -> list[dict[str
     rows, entries = [], candidate.get("horizons", [])
     for after in entries:
         if before := _before(baseline.get("horizons", []), after):
-            row = ratio_row(before, after, *_draws(refitted(before), refitted(after)))
+            row = ratio_row(before, after, *_draws(refitted(before), refitted(after)), _ENDS)
             low, high = row["interval"]
             verdict = "held" if low >= least else "regressed" if high < 1 else "inconclusive"
             told = f"{name(after, entries)}: {describe(after)} against {describe(before)}"

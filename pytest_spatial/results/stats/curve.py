@@ -32,6 +32,8 @@ _SCOUTS = {12: 2, 18: 3.5, 40: 6}
 _CERTAIN = 0.997  # that the horizon is off the axis, which ends a search
 FEWEST = 18  # cases before that
 _REJECTED = 0.002
+# The posterior's own 95% covers slow curves only 92% of the time, so an interval takes more of it.
+ENDS = (0.015, 0.985)
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,7 @@ class Fit:
     def interval(self) -> tuple[float, float]:
         """95%, within the axis."""
         ladder = self.curves.ladder
-        low, high = numpy.clip(self.quantiles([0.025, 0.975]), ladder[0], ladder[-1]).tolist()
+        low, high = numpy.clip(self.quantiles(ENDS), ladder[0], ladder[-1]).tolist()
         if sum(low < size < high for size in ladder) > 1:
             return low, high
         # A cliff may stand anywhere between two sizes that were tried, or on either.

@@ -84,6 +84,7 @@ def fit_horizons(
 
 def compared(fitted: Sequence[tuple[Horizon, "Fit"]], models: Sequence[str]) -> dict[str, Any]:
     """The same fields, for horizons that are already fitted."""
+    from pytest_spatial.results.stats.curve import ENDS
     from pytest_spatial.results.stats.index import indexes
 
     order = [*models, *sorted(entry["model"] for entry, _ in fitted)]
@@ -91,7 +92,7 @@ def compared(fitted: Sequence[tuple[Horizon, "Fit"]], models: Sequence[str]) -> 
     ratios = []
     for (a, first), (b, second) in itertools.combinations(fitted, 2):
         if (label(a), a["level"]) == (label(b), b["level"]):
-            row = ratio_row(a, b, first.draws(0), second.draws(1))
+            row = ratio_row(a, b, first.draws(0), second.draws(1), ENDS)
             ratios.append(
                 row | {"ratio": None, "interval": None} if a["bound"] or b["bound"] else row
             )
@@ -102,12 +103,14 @@ def compared(fitted: Sequence[tuple[Horizon, "Fit"]], models: Sequence[str]) -> 
     return {"horizons": entries, "horizon_ratios": ratios, **indexes(in_order)}
 
 
-def ratio_row(before: Horizon, after: Horizon, old: Any, new: Any) -> dict[str, Any]:
-    """`old` and `new` are draws of the two horizons."""
+def ratio_row(
+    before: Horizon, after: Horizon, old: Any, new: Any, ends: Sequence[float]
+) -> dict[str, Any]:
+    """`old` and `new` are draws of the two horizons, and `ends` the interval's quantiles."""
     import numpy
 
     ratio = after["horizon"] / before["horizon"]
-    low, high = numpy.quantile(new / old, (0.025, 0.975)).tolist()
+    low, high = numpy.quantile(new / old, ends).tolist()
     return {
         **{name: after[name] for name in ("benchmark", "strategy", "options", "settings")},
         "level": after["level"],
@@ -168,6 +171,7 @@ def _posterior(search: Search, cases: Sequence[Record]) -> "Fit":
 
 
 def _fit(search: Search, cases: Sequence[Record]) -> tuple[Horizon, "Fit"] | None:
+    from pytest_spatial.results.stats.curve import ENDS
     from pytest_spatial.results.stats.index import steps
 
     if not cases:
@@ -197,8 +201,8 @@ def _fit(search: Search, cases: Sequence[Record]) -> tuple[Horizon, "Fit"] | Non
         "interval": [round(float(least), 1), round(float(most), 1)],
         "bound": bound,
         "open": [
-            fit.quantile(0.025) < low or bound == "below",
-            fit.quantile(0.975) > end or bound == "above",
+            fit.quantile(ENDS[0]) < low or bound == "below",
+            fit.quantile(ENDS[1]) > end or bound == "above",
         ],
         "ceiling": round(fit.band(low)[1], 3),
         "horizon80": round(eighty, 1) if first <= eighty <= last else None,
