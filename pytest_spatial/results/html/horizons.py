@@ -27,7 +27,10 @@ MEANING = (
     "chance and 1."
 )
 INDEX = "The index is the geometric mean of a model's horizons, in steps."
-_BOUNDS = {"above": "It did not break at the sizes tried.", "below": "It failed from the start."}
+_BOUNDS = {
+    "above": "The estimate lies past the largest size tried.",
+    "below": "The estimate lies under the smallest size tried.",
+}
 
 
 @dataclass(frozen=True)

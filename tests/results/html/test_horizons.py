@@ -157,7 +157,7 @@ def test_a_bar_is_as_long_as_the_log_of_its_horizon(run):
         assert [*map(float, re.findall(pattern + r"([\d.]+)%", page))] == pytest.approx(
             [100 * math.log10(value) / decades for value in values], abs=0.06
         )
-    assert "did not break at the sizes tried" in page
+    assert "lies past the largest size tried" in page
 
 
 def test_a_search_shows_no_accuracy_but_that_by_size(tmp_path):
