@@ -4,6 +4,7 @@ It needs `pip install trl 'pytest-spatial[local]'`. See docs/reference/training.
 """
 
 import argparse
+import itertools
 import json
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ EASY = ["hops=1", "distractors=none"]
 
 def train(options, settings):
     from accelerate.utils import gather_object
-    from datasets import IterableDataset
+    from datasets import Dataset, IterableDataset
     from torch import accelerator
     from trl import GRPOConfig, GRPOTrainer
 
@@ -24,16 +25,16 @@ def train(options, settings):
     course = None
     if options.curriculum:
         course = Curriculum(*chosen, start=options.start, gather=gather_object, **settings)
-
-    def rows():
-        yield from course or tasks(*chosen, **settings)
-
+        rows = IterableDataset.from_generator(lambda: course)
+    else:
+        fixed = itertools.islice(tasks(*chosen, **settings), options.steps * options.batch)
+        rows = Dataset.from_list(list(fixed))
     on_cpu = not accelerator.is_available()
     trainer = GRPOTrainer(
         model=options.model,
         processing_class=tokenizer(options),
         reward_funcs=course.reward if course else reward,
-        train_dataset=IterableDataset.from_generator(rows),
+        train_dataset=rows,
         environment_factory=Explore if options.strategy == "tools" else None,
         args=GRPOConfig(
             output_dir=str(options.out),

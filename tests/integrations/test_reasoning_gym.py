@@ -60,7 +60,8 @@ def test_a_task_gets_a_horizon_and_replays(server, task, axis, ends, config, ski
     live = evaluate(dataclasses.replace(made, generate=generate), **run)
     (found,) = live.horizons
     print(live)
-    assert found["interval"][0] < skill < found["interval"][1] < 2 * found["interval"][0]
+    low, high = found["interval"]
+    assert low < skill < high <= 2 * low  # for 3 boxes, 2 to 4 is as narrow as whole sizes allow
     again = evaluate(from_reasoning_gym(task, axis, *ends, **config), record="none", **run)
     assert again.complete
     assert again.horizons == live.horizons
