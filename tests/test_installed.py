@@ -150,7 +150,9 @@ def test_each_documented_command_works_in_an_empty_folder(wheel, tmp_path, serve
     for page in PAGES:
         follow(page, project, env, ours, ran)
 
-    assert len(ran["pytest suites/"].splitlines()) <= 60
+    # One screen for the papers' five suites, and four lines for each further one.
+    further = len(list((ROOT / "suites").glob("test_*.py"))) - 5
+    assert len(ran["pytest suites/"].splitlines()) <= 60 + 4 * further
     models = {request.body["model"] for request in server.requests}
     assert models == {"gpt-5.5", "gpt-5.4-mini", "qwen3", "parent", "step-2000"}
     assert load(project / "horizon.json").horizons[0]["bound"] != "above"

@@ -32,6 +32,8 @@ def describe(entry: Horizon) -> str:
     size = f"{at} {unit}" if unit else f"{entry['level']} {at}"
     open_low, open_high = entry.get("open", (False, False))
     low, high = low + " or less" * open_low, high + " or more" * open_high
+    if entry["bound"] and open_low and open_high:
+        return f"{entry['bound']} {size} (but the cases rule out no size)"
     if entry["bound"] == "above":
         return f"above {size}" + (f" (at least {low})" if low != at else "")
     if entry["bound"] == "below":
