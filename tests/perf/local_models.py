@@ -1,14 +1,14 @@
 """CPU time of hf/, plain batched `generate` and lm-eval's `hf` model on the same prompts.
 
-python -m tests.perf.local_models [ours:16 plain:16 lm-eval:32 plain:1 ...]
+python -m tests.perf.local_models [ours:16 plain:16 lm-eval:32 plain:1 ...] [--items 8] [--shots none]
 
 The number is the batch size, which for us is the concurrency. It needs `pip install lm-eval
 accelerate`. Each time includes loading the weights, and ours includes the whole engine.
 """
 
+import argparse
 import functools
 import importlib
-import sys
 import time
 
 import torch
@@ -17,7 +17,7 @@ import transformers as hf
 from pytest_spatial import evaluate
 
 MODEL, TOKENS = "HuggingFaceTB/SmolLM2-135M-Instruct", 48
-CASES = {"strategy": "cot", "set": {"k": [1, 3, 5, 8], "shots": "none"}, "items": 8, "trials": 1}
+CASES = {"strategy": "cot", "trials": 1}
 RUNS = ["ours:16", "plain:16", "lm-eval:8", "lm-eval:16", "lm-eval:32", "ours:32", "plain:1"]
 
 
@@ -62,7 +62,13 @@ def lm_eval(size):
 
 
 def main():
-    runs, first = sys.argv[1:] or RUNS, None
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", nargs="*", default=RUNS)
+    parser.add_argument("--items", type=int, default=8, help="for each of four sizes")
+    parser.add_argument("--shots", default="none")
+    given = parser.parse_args()
+    CASES.update(items=given.items, set={"k": [1, 3, 5, 8], "shots": given.shots})
+    runs, first = given.runs, None
     # Imports are left out of the times.
     importlib.import_module("transformers.models.llama.modeling_llama")
     if any(run.startswith("lm-eval") for run in runs):

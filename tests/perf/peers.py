@@ -1,8 +1,10 @@
-"""Wall time of pytest-spatial, Inspect and lm-eval on the same prompts and loopback server.
+"""Wall and CPU time of pytest-spatial, Inspect and lm-eval on the same prompts and loopback server.
 
 python -m tests.perf.peers FOLDER   (each peer is installed there, in an environment of its own)
+python -m tests.perf.peers FOLDER --only pytest evaluate lm-eval-engine --cases 300 --many 0
 """
 
+import argparse
 import json
 import statistics
 import subprocess
@@ -16,9 +18,9 @@ from pytest_spatial.core.case import Case
 from tests.perf.timing import bare_pytest, evaluated, ours, timed
 from tests.support.server import Server
 
-CASES, DELAY, IN_FLIGHT, REPEATS = 1000, 0.2, 64, 5
-MANY = 10_000  # cases, with no latency
-ENGINE = "lm-eval without its task scan"
+DELAY, IN_FLIGHT = 0.2, 64
+ENGINE = "lm-eval-engine"  # from Python, without its scan of bundled tasks
+EVERYONE = ["pytest", "evaluate", "Inspect", "lm-eval", ENGINE, "bare pytest"]
 PACKAGES = {"inspect": ["inspect-ai", "openai"], "lm-eval": ["lm-eval[api]"]}
 INSPECT_TASK = """
 from inspect_ai import Task, task
@@ -89,15 +91,22 @@ def commands(peers, url, folder, cases):
     }
 
 
-def main(peers):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", nargs="+", choices=EVERYONE, default=EVERYONE)
+    parser.add_argument("--cases", type=int, default=1000)
+    parser.add_argument("--many", type=int, default=10_000, help="cases with no latency, or 0")
+    parser.add_argument("--repeats", type=int, default=5)
+    given = parser.parse_args()
+    peers = given.folder.resolve()
     for name, packages in PACKAGES.items():
-        if not (peers / name).exists():
+        if any(run.lower().startswith(name) for run in given.only) and not (peers / name).exists():
             subprocess.run([sys.executable, "-m", "venv", peers / name], check=True)
             subprocess.run([peers / name / "bin/pip", "install", "-q", *packages], check=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        everyone = list(commands(peers, "", Path(scratch), CASES))
-    compare(peers, everyone, CASES, DELAY, REPEATS)
-    compare(peers, ["evaluate", ENGINE], MANY, 0, 3)
+    compare(peers, given.only, given.cases, DELAY, given.repeats)
+    if given.many:
+        compare(peers, ["evaluate", ENGINE], given.many, 0, min(3, given.repeats))
 
 
 def compare(peers, names, cases, delay, repeats):
@@ -108,11 +117,16 @@ def compare(peers, names, cases, delay, repeats):
             command = commands(peers, server.url, Path(scratch), cases)[name]
             for mode, calls in (("recording", cases * (name != "bare pytest")), ("replay", 0)):
                 server.requests.clear()
-                times.setdefault((name, mode), []).append(timed(command, scratch).seconds)
+                run = timed(command, scratch)
+                times.setdefault((name, mode), []).append((run.seconds, run.cpu))
                 assert len(server.requests) == calls, (name, mode, len(server.requests))
-    for (name, mode), seconds in times.items():
-        print(f"{cases:,} cases, {name}, {mode}: {statistics.median(seconds):.2f} s", flush=True)
+    medians = {key: [*map(statistics.median, zip(*t, strict=True))] for key, t in times.items()}
+    for (name, mode), (seconds, cpu) in medians.items():
+        line = f"{cases:,} cases, {name}, {mode}: {seconds:.2f} s, and {cpu:.2f} s of CPU"
+        if name != ENGINE and (theirs := medians.get((ENGINE, mode))):
+            line += f"; {seconds / theirs[0]:.2f} and {cpu / theirs[1]:.2f} of {ENGINE}'s"
+        print(line, flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main()
