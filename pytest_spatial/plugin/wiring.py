@@ -44,6 +44,8 @@ def start(config: pytest.Config) -> Plugin:
             session = open_session(settings, partial(_write, config))
             if settings.gate and session.state and options.is_typed(config, "baseline"):
                 _ = session.state.log.baseline  # a bad one is refused before collection
+    shown = (settings.json, settings.html, settings.baseline, settings.hunt, settings.strict)
+    session = replace(session, draws=any(shown) or config.get_verbosity() > 0)
     plugin = Plugin(session, Collector(session), Runner(session, config))
     parts = [plugin.collector, plugin.runner, Blanker(), Stopper(session, config, orphaned)]
     if session.state:

@@ -43,7 +43,7 @@ def run_case(run: "CaseRun", id: str, **own: Any) -> Record:
         if not run.attempt.outcome:
             run.solve(**own)
             run.attempt = grade(run.attempt)
-        made = record(measure(run.attempt, run.ask_once, run.metrics), id)
+        made = record(measure(run.attempt, run.ask_once, run.metrics), id, run.draws)
     except Exception as error:  # in a user's generator, `guess`, or an answer's repr
         kept = run.attempt if run.is_open else Attempt(run.case, None)
         made = record(Attempt(run.case, kept.problem, failure=error, calls=kept.calls), id)
@@ -62,7 +62,10 @@ class CaseRun:
         metrics: Sequence[str] = (),
         reading: str = "any",
         python: bool = False,
+        draws: bool = True,
+        make: Callable[[Case], Any] = Case.problem,
     ) -> None:
+        self.draws, self._make = draws, make
         self.case, self.metrics, self._source = case, metrics, source
         self.replies: Cassette | Given = Given(lambda request: self._open().ask(request))
         self.llm = Transcript(lambda request: self.replies.ask(request), reading, python)
@@ -152,7 +155,7 @@ class CaseRun:
     def _open(self) -> Cassette | Given:
         with self._lock:
             if not self._attempt:
-                problem = self.case.problem()
+                problem = self._make(self.case)
                 replies = self._source(self.case, problem)
                 replies.on_live, self.replies = self.replies.on_live, replies
                 self._attempt = Attempt(self.case, problem)

@@ -19,7 +19,7 @@ from pytest_spatial.engine.case.guessing import expected_guess
 from pytest_spatial.results.file.evidence import prompt_id
 
 
-def record(attempt: Attempt, id: str) -> Record:
+def record(attempt: Attempt, id: str, draws: bool = True) -> Record:
     case, calls, outcome = attempt.case, attempt.calls, attempt.outcome
     score, measures = _final_score(attempt), attempt.measures or Measures({}, {}, ())
     metrics, errors = {**score.metrics, **measures.values}, dict(measures.errors)
@@ -52,7 +52,7 @@ def record(attempt: Attempt, id: str) -> Record:
         result["prompt_id"] = prompt
     if guess is not None:
         result["guess"] = guess
-    if outcome in MISSED and case.benchmark.draw:
+    if draws and outcome in MISSED and case.benchmark.draw:
         try:
             drawn = call_by_name(case.benchmark.draw, **attempt.facts(), score=score)
             result["picture"] = plain_picture(Picture(drawn) if isinstance(drawn, str) else drawn)

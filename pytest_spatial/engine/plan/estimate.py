@@ -54,7 +54,7 @@ def estimate(session: Session, cases: Sequence[Case], sample: int | None = None)
     turns = TURNS if session.has_python(result.model) else 1
     prompts, replies = [], []
     for case, times in Counter(chosen).items():
-        problem = case.problem()
+        problem = session.problem(case)
         least, most = call_range(function, problem, case.options)
         usual, most = (least + most) // 2, most * turns
         done: Sequence[Call] = ()
@@ -85,16 +85,17 @@ def estimate(session: Session, cases: Sequence[Case], sample: int | None = None)
 
 def recorded(session: Session, case: Case) -> Record | None:
     """The case as its cassette has it, unless that lacks a call."""
-    if case.uses_model and not _has_recordings(session, case, case.problem()):
+    if case.uses_model and not _has_recordings(session, case, session.problem(case)):
         return None
     reading, python = session.settings.reading, session.has_python(case.model)
-    record = run_case(CaseRun(case, _dry(session).cassette, (), reading, python), case.id)
+    run = CaseRun(case, _dry(session).cassette, (), reading, python, False, session.problem)
+    record = run_case(run, case.id)
     return None if record["outcome"] == "error" else record
 
 
 def is_recorded(session: Session, case: Case, strategy: Solver | None = None) -> bool:
     try:
-        problem = case.problem()
+        problem = session.problem(case)
     except Exception:  # the generator's, which the run itself shows
         return False
     found = _has_recordings(session, case, problem)

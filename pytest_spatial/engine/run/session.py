@@ -4,8 +4,8 @@ import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 GRACE_SECONDS = 2.0  # after Ctrl-C or SIGTERM
 WINDOW = 16  # cases started for each call in flight: one slow reply must not leave the pool idle
+_KEPT = 2000  # problems
 _RECORD = "To record it, run again with --spatial-record new"
 _NAME_A_MODEL = "With no model named, only the demo preset replays; name one with --spatial-model"
 
@@ -55,6 +56,20 @@ class Session:
     pool: Pool
     state: RunState | None  # None where another process keeps them
     batcher: "Batcher | None" = None
+    draws: bool = True  # whether anything may show the picture of a miss
+    problems: dict[object, Any] = field(default_factory=dict)
+
+    def problem(self, case: Case) -> Any:
+        """A search keeps ours, which its plan, models and samples share. A user's may be mutable."""
+        generate = case.benchmark.generate
+        ours = getattr(generate, "__module__", "").startswith("pytest_spatial.benchmarks.")
+        if case.item or not (ours and self.settings.searches):
+            return case.problem()
+        key = generate, case.benchmark.name, case.seed, str(case.level), case.trial, case.index
+        problem = self.problems.get(key) or case.problem()
+        if isinstance(problem, Hashable) and len(self.problems) < _KEPT:
+            self.problems[key] = problem
+        return problem
 
     def cassette(self, case: Case, problem: Any) -> Cassette:
         kind = f"{case.benchmark.name} {case.strategy} {case.options} {case.level}"
@@ -71,7 +86,8 @@ class Session:
 
     def begin(self, case: Case, source: Source | None = None) -> CaseRun:
         metrics, reading = self.settings.selection.metrics, self.settings.reading
-        return CaseRun(case, source or self.cassette, metrics, reading, self.has_python(case.model))
+        python, source = self.has_python(case.model), source or self.cassette
+        return CaseRun(case, source, metrics, reading, python, self.draws, self.problem)
 
     def finish(self, run: CaseRun, id: str, **own: Any) -> Record:
         """Runs a case to its end, and enters it in the log."""
