@@ -11,6 +11,7 @@ import os
 import re
 import secrets
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypedDict
 
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 FORMAT = 2  # only a recording that `shares` needs more than 1
 IMAGES = "_images"  # the folder of the pictures that requests name by digest
+_IN_USE = 512  # paths that are remembered, since a live call needs its own a dozen times
 _OPTIONAL = ("changes", "label", "twins", "listed", "shares")
 
 Mark = list[int]  # how far a cassette has been read: its file's stamp, and its journal's length
@@ -134,7 +136,7 @@ class LocalStore:
         journaled = _journal(path).exists()
         with _writing(path) if journaled else _naming(path):
             stamp, length = _stamp(path), _stamp(_journal(path))[0] if journaled else 0
-            if stamp != since[:-1]:
+            if stamp != since[:-1] and (journaled or stamp != [0]):
                 return self.load(name), [*stamp, length]
             return _read_journal(_journal(path), since[-1]) if length else [], [*stamp, length]
 
@@ -205,9 +207,14 @@ class LocalStore:
         _journal(path).unlink(missing_ok=True)
 
     def _path(self, name: str) -> Path:
-        if not re.fullmatch(r"[\w-][\w.-]*(/[\w-][\w.-]*)*", name):
-            raise CallError(f"the cassette name {name!r} leads outside the cassette folder")
-        return self.folder / name
+        return _path(self.folder, name)
+
+
+@lru_cache(maxsize=_IN_USE)
+def _path(folder: Path, name: str) -> Path:
+    if not re.fullmatch(r"[\w-][\w.-]*(/[\w-][\w.-]*)*", name):
+        raise CallError(f"the cassette name {name!r} leads outside the cassette folder")
+    return folder / name
 
 
 def _create(path: Path, recording: Recording) -> bool:
@@ -259,6 +266,7 @@ def _vcr() -> Any:
     return vcr
 
 
+@lru_cache(maxsize=_IN_USE)
 def _journal(path: Path) -> Path:
     return path.with_suffix(".journal")
 
