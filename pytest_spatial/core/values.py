@@ -10,6 +10,7 @@ from typing import Any
 
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 _ATOMS = {str, bool, int, type(None)}
+_SEQUENCES = (list, tuple, range)
 
 
 def plain(value: Any, opaque: list[object] | None = None) -> Any:
@@ -19,14 +20,14 @@ def plain(value: Any, opaque: list[object] | None = None) -> Any:
     """
     if type(value) in _ATOMS:
         return value
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, _SEQUENCES):
         return [item if type(item) in _ATOMS else plain(item, opaque) for item in value]
     if isinstance(value, dict):
         return {str(k): v if type(v) in _ATOMS else plain(v, opaque) for k, v in value.items()}
     if isinstance(value, enum.Enum):
         return plain(value.value, opaque)
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         fields = dataclasses.fields(value)
         return {f.name: plain(getattr(value, f.name), opaque) for f in fields if f.repr}
