@@ -35,6 +35,7 @@ def folders(tmp_path_factory):
     end = tokenizer.convert_tokens_to_ids("<|eot|>")
     sizes = {"vocab_size": len(tokenizer), "eos_token_id": end, "initializer_range": 0.5}
     small = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, **sizes}
+    deep = small | {"num_hidden_layers": 3, "intermediate_size": 32, "num_key_value_heads": 1}
     torch.manual_seed(0)
     models = {
         "plain": hf.GPT2LMHeadModel(hf.GPT2Config(n_positions=48, **small)),
@@ -44,6 +45,8 @@ def folders(tmp_path_factory):
             )
         ),
         "chat": hf.LlamaForCausalLM(hf.LlamaConfig(intermediate_size=32, **small)),
+        "deep": hf.LlamaForCausalLM(hf.LlamaConfig(**deep)),
+        "windowed": hf.MistralForCausalLM(hf.MistralConfig(sliding_window=16, **deep)),
     }
     found = {kind: tmp_path_factory.mktemp(kind) for kind in models}
     for kind, model in models.items():
@@ -112,6 +115,24 @@ def test_a_greedy_reply_is_that_of_plain_generate(local):
     new = loaded.model.generate(**inputs, max_new_tokens=20)[0, reply.prompt_tokens :]
     assert (reply.completion_tokens, reply.finish_reason) == (20, "length")
     assert reply.thinking + reply.text == loaded.tokenizer.decode(new, skip_special_tokens=True)
+
+
+@pytest.mark.parametrize("kind", ["deep", "windowed"])
+def test_shared_examples_are_read_once_and_change_no_reply(local, kind):
+    model, read = local(kind, max_tokens=80, stop=["#", "7"]), []
+    loaded, prompts = model.adapter._loaded, [f"{'An example. ' * 8}{p}" for p in PROMPTS * 2]
+    embedding = loaded.model.get_input_embeddings()
+    with embedding.register_forward_pre_hook(lambda _, given: read.append(given[0].shape)):
+        replies = model(prompts)
+    shares = sum(n * length for n, length in read if length > 1) < 2 * len(prompts[0])
+    assert shares == (kind == "deep")
+    assert len(local.batches) > 1 or not shares
+    for prompt, reply in zip(prompts, replies, strict=True):
+        row = rows.row_of(loaded, model.adapter.build(as_messages(prompt), model.adapter.params))
+        inputs = loaded.tokenizer(row.text, return_tensors="pt")
+        whole = loaded.model.generate(**inputs, max_new_tokens=reply.completion_tokens)
+        row.new = whole[0, len(row.prompt) :].tolist()
+        assert row.reply() == reply
 
 
 def test_draws_differ_by_seed_and_without_one(local):

@@ -1,6 +1,6 @@
 """CPU time of hf/, plain batched `generate` and lm-eval's `hf` model on the same prompts.
 
-python -m tests.perf.local_models [ours:16 plain:16 lm-eval:32 plain:1 ...] [--items 8] [--shots none]
+python -m tests.perf.local_models [ours:16 plain:16 lm-eval:32 ...] [--items 8] [--shots none]
 
 The number is the batch size, which for us is the concurrency. It needs `pip install lm-eval
 accelerate`. Each time includes loading the weights, and ours includes the whole engine.

@@ -60,7 +60,7 @@ class Session:
     problems: dict[object, Any] = field(default_factory=dict)
 
     def problem(self, case: Case) -> Any:
-        """A search keeps ours, which its plan, models and samples share. A user's may be mutable."""
+        """A search's plan, models and samples share ours. A user's own may be mutable."""
         generate = case.benchmark.generate
         ours = getattr(generate, "__module__", "").startswith("pytest_spatial.benchmarks.")
         if case.item or not (ours and self.settings.searches):

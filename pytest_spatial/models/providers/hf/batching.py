@@ -7,7 +7,7 @@ that calls it. So all the models of a process share this thread.
 import queue
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from functools import cache
 
@@ -38,7 +38,7 @@ def next_batch(waiting: Sequence[Row]) -> list[Row]:
     batch, kind = [first], first.kind
     shortest = longest = first.length
     alike = [] if first.alone else [row for row in others if row.kind == kind]
-    for row in sorted(alike, key=lambda row: abs(row.length - first.length)):
+    for row in sorted(alike, key=lambda row: (not row.past, abs(row.length - first.length))):
         low, high = min(shortest, row.length), max(longest, row.length)
         if high <= low * _SPREAD + _SLACK and (len(batch) + 1) * high <= row.loaded.batch_tokens:
             batch.append(row)
@@ -77,6 +77,10 @@ class _Worker:
     def _run(self, batch: list[Row]) -> None:
         loaded, held = batch[0].loaded, len(self._waiting)
         tokens = len(batch) * max(row.length for row in batch)
+        resting = [row for row in self._waiting if row.past and row not in batch]
+        if sum(row.length for row in resting) > loaded.batch_tokens:
+            _forget(resting)
+        crowded = bool(len(batch) > 1 or resting or loaded.last_read[1])
         try:
             generate(batch)
             self._in_flight = held + self.inbox.qsize()
@@ -85,13 +89,20 @@ class _Worker:
                     answer = row.reply()
                     self._waiting.pop(row).set_result(answer)
         except Exception as error:
-            if len(batch) > 1 and _is_out_of_memory(error):
-                loaded.batch_tokens = tokens // 2
+            _forget(self._waiting)
+            if crowded and _is_out_of_memory(error):
+                loaded.batch_tokens = tokens // 2 if len(batch) > 1 else loaded.batch_tokens
                 for row in batch:
                     row.new = []
                 return
             for row in filter(self._waiting.__contains__, batch):
                 self._waiting.pop(row).set_exception(_explained(loaded, error))
+
+
+def _forget(rows: Iterable[Row]) -> None:
+    """Frees their keys and values, which are then worked out again."""
+    for row in rows:
+        row.past, row.loaded.last_read = [], ([], [])
 
 
 @cache

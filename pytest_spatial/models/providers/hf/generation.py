@@ -18,12 +18,15 @@ _WARPERS = (
     ("eta_cutoff", "EtaLogitsWarper", 0),
 )
 _TOP_K = 50  # transformers' own default
+_MOVING = 4  # steps of a row that it costs to take its keys and values to a new batch
 
 
 def generate(rows: Sequence[Row]) -> None:
     """Adds tokens to each row's `new`. A row that `resumes` may be left unfinished."""
     import torch
     from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    from pytest_spatial.models.providers.hf.attention import cache_for, hand_back
 
     first, model = rows[0], rows[0].loaded.model
     inputs, params = _inputs(rows), dict(first.params)
@@ -44,6 +47,11 @@ def generate(rows: Sequence[Row]) -> None:
     # cuDNN's attention builds a plan for each length that it meets, and each token is a new one.
     kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
     with torch.inference_mode(), sdpa_kernel([*kernels, SDPBackend.OVERRIDEABLE]):
+        if all(row.keeps_past for row in rows):
+            starts = [inputs["input_ids"].shape[1] - row.length for row in rows]
+            model.generate(**inputs, **params, cache=(cache := cache_for(rows)))
+            hand_back(cache, rows, starts)
+            return
         output = model.generate(**inputs, **params)
     if first.alone:
         first.new = output[0, 1 if first.loaded.seq2seq else len(first.prompt) :].tolist()
@@ -109,6 +117,7 @@ class _Collector:
     def __init__(self, rows: Sequence[Row], steps: int) -> None:
         self._rows, self._steps_left = rows, steps
         self._live, self._idled = list(rows), 0
+        self._keeps_past = all(row.keeps_past for row in rows)
 
     def __call__(self, tokens: Any, scores: Any, **others: Any) -> Any:
         for row, token in zip(self._rows, tokens[:, -1].tolist(), strict=True):
@@ -121,8 +130,8 @@ class _Collector:
         # whole batch. It goes on in another, once that costs less than the idling has and may.
         idle = len(self._rows) - len(self._live)
         self._idled += idle
-        reread = sum(row.length for row in self._live)
-        wasteful = self._rows[0].resumes and min(self._idled, idle * self._steps_left) > reread
+        moving = sum(_MOVING if self._keeps_past else row.length for row in self._live)
+        wasteful = self._rows[0].resumes and min(self._idled, idle * self._steps_left) > moving
         if wasteful or not self._steps_left:
             self._live = []
         return tokens.new_tensor([row not in self._live for row in self._rows]).bool()

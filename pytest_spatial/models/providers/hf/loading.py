@@ -2,11 +2,12 @@
 
 import contextlib
 import importlib.util
+import inspect
 import math
 import re
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +30,8 @@ class Loaded:
     tokenizer: Any
     sees: bool
     batch_tokens: float  # the most prompt tokens in a batch; it falls when memory runs out
+    # The tokens of the last prompt, with their keys and values.
+    last_read: tuple[list[int], list[Any]] = field(default_factory=lambda: ([], []))
 
     @property
     def seq2seq(self) -> bool:
@@ -40,6 +43,18 @@ class Loaded:
         given = self.model.generation_config.eos_token_id
         tokens = [*(given if isinstance(given, list) else [given]), self.tokenizer.eos_token_id]
         return [token for token in dict.fromkeys(tokens) if token is not None] or None
+
+    @cached_property
+    def has_plain_cache(self) -> bool:
+        """Whether it keeps every token's keys and values, which depend only on the text so far."""
+        import transformers as hf
+
+        config, takes = self.model.config, inspect.signature(self.model.forward).parameters
+        if self.sees or self.seq2seq or {"cache", "position_ids", "logits_to_keep"} - {*takes}:
+            return False
+        by_length = re.search("dynamic|longrope", str(getattr(config, "rope_parameters", "")))
+        layers = {type(layer) for layer in hf.DynamicCache(config=config).layers}
+        return layers == {hf.DynamicLayer} and not by_length
 
     @cached_property
     def processor(self) -> Any:

@@ -36,6 +36,7 @@ class Row:
     params: Body  # what is left for transformers' `generate`
     tools: list[Body] = field(default_factory=list)
     new: list[int] = field(default_factory=list)
+    past: list[Any] = field(default_factory=list)  # its keys and values, between two batches
 
     @property
     def length(self) -> int:
@@ -51,6 +52,12 @@ class Row:
         """Whether another batch can go on from the prompt and the tokens so far."""
         counts_from_start = self.setting("min_new_tokens") or self.setting("max_time")
         return not (self.images or self.loaded.seq2seq or counts_from_start)
+
+    @property
+    def keeps_past(self) -> bool:
+        own_cache = self.setting("use_cache") is False or self.setting("cache_implementation")
+        usual = self.resumes and not (self.alone or own_cache) and len(self.prompt) > 1
+        return usual and self.loaded.has_plain_cache
 
     @property
     def kind(self) -> tuple[Any, ...]:
