@@ -259,8 +259,13 @@ def _balance(benchmark: _Any) -> str:
         raise _Untried("neither an axis nor `guess` says what chance is")
     if best_guess([_expected(case, problem_of(case))]) is None:
         raise _Untried("the oracle's `expected` is not a word or a number")
-    truths = [_expected(*pair) for pair in _sample(case, _MOST)]
+    sample = list(_sample(case, _MOST))
+    truths = [_expected(*pair) for pair in sample]
     share = best_guess(truths, held_out=True) or 0
+    if isinstance(truths[0], dict):  # only the oracle knows how several answers add up
+        constant = max(truths[::2], key=truths[::2].count)
+        truths = truths[1::2]
+        share = fmean(as_score(benchmark.oracle(p, constant)).value for _, p in sample[1::2])
     low, high = wilson(share, len(truths))
     found = f"the best constant answer scores {share:.2f} on {_drawn(case, truths)}"
     for chance in claims:
