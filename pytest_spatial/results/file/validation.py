@@ -91,12 +91,14 @@ class _Shape(_Open):
     points: list[Range]
     tone: Literal["plain", "faint", "truth", "answer", "fault"]
     text: str
+    legend: NotRequired[str]
 
 
 class _Picture(_Open):
     text: str
     shapes: list[_Shape]
     caption: str
+    scale: NotRequired[list[float | None]]
 
 
 class _Sample(_Open):

@@ -10,6 +10,8 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
+from pydantic_core import to_json
+
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.text import count, printable
 from pytest_spatial.results.file.format import Part
@@ -92,8 +94,8 @@ def _plain(data: Any) -> str:
 
 
 def _compressed(data: Any) -> str:
-    text = json.dumps(data, separators=(",", ":"), check_circular=False)
-    return base64.b64encode(gzip.compress(text.encode(), 4, mtime=0)).decode()
+    """pydantic's writer is several times quicker, and `printable` has left it no surrogate."""
+    return base64.b64encode(gzip.compress(to_json(data), 4, mtime=0)).decode()
 
 
 def _block(cases: Sequence[Shown], detail: _Detail, images: dict[str, int]) -> dict[str, Any]:
@@ -122,15 +124,21 @@ def _block(cases: Sequence[Shown], detail: _Detail, images: dict[str, int]) -> d
     def tools(made: Mapping[str, Any]) -> list[Any]:
         return [[safe(name), text(arguments)] for name, arguments in facts.tool_calls(made)]
 
+    @cache
+    def said(role: str, *paragraphs: str) -> list[Any]:
+        return [safe(role), text(*paragraphs)]
+
     def message(sent: Mapping[str, Any]) -> list[Any]:
-        shown = [safe(sent["role"]), number(sent["content"])]
-        return [*shown, tools(sent)] if "tool_calls" in sent else shown
+        role, parts = sent["role"], sent["content"]
+        if "tool_calls" in sent or dict in map(type, parts):
+            return [safe(role), number(parts), tools(sent)]
+        return said(role, *parts)
 
     def call(at: int, made: Mapping[str, Any]) -> dict[str, Any]:
         return {
             "number": at,
             "notes": facts.call_notes(made),
-            "finish": made.get("finish_reason"),
+            "finish": safe(made.get("finish_reason", "")),
             "messages": list(map(message, made["messages"])),
             **{name: number(made[name]) for name in ("thinking", "reply") if name in made},
             **({"tools": tools(made)} if made.get("tool_calls") else {}),

@@ -78,9 +78,9 @@ def tool_calls(made: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 def picture(drawn: Mapping[str, Any], safe: Callable[[str], str]) -> dict[str, Any]:
     shapes = [
-        {**shape, "text": safe(shape["text"]), "legend": safe(str(shape.get("legend", "")))}
-        if shape["text"] or "legend" in shape
-        else shape
+        {"kind": shape["kind"], "tone": shape["tone"], "points": shape["points"]}
+        | ({"text": safe(shape["text"])} if shape["text"] else {})
+        | ({"legend": safe(shape["legend"])} if shape.get("legend") else {})
         for shape in drawn["shapes"]
     ]
     return {
