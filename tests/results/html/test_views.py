@@ -36,7 +36,10 @@ def test_files_of_different_days_against_a_baseline(visit, cli, tmp_path):
         "08/results.json: 60 cases complete gate: regressed",
     ]
     assert cells(page, "#run-2 .gate h3") == ["The gate, against results.json"]
-    assert [title.split()[0] for title in cells(page, "#run-2 .gate [open] summary")] == ["m"]
+    assert [title.split()[0] for title in cells(page, "#run-2 .gate [open] summary")] == [
+        "m",
+        "Where",
+    ]
 
     page.get_by_text("7 cases lost").click()
     page.get_by_text("7 of 180 cases").wait_for()
