@@ -312,14 +312,17 @@ def draw(problem: Scene, answer: str | None) -> Picture:
         if left <= options:
             continue
         left, y, codes = left & options, len(lines) * 0.8, _along(links, path)
-        points = [(float(x), y) for x in range(len(path))]
+        names, told = list(path), list(codes)
+        if len(path) > 6:  # in one row, all of it would be too small to read
+            names[3:-3], told[2:-2] = [], [f"{len(codes) - 4} more"]
+        points = [(float(x), y) for x in range(len(names))]
         if answer and answer not in options:
             shapes.append(Shape("arrow", points, "fault", legend=f"a path that rules out {answer}"))
         else:
             shapes.append(Shape("arrow", points, "truth", legend="a path that narrows it down"))
-        shapes += [Shape("label", [at], text=name) for at, name in zip(points, path, strict=True)]
-        shapes += [Shape("label", [(x + 0.5, y - 0.2)], "faint", c) for x, c in enumerate(codes)]
-        shapes.append(Shape("note", [(len(codes) + 0.2, y)], text=_listed(options)))
+        shapes += [Shape("label", [at], text=name) for at, name in zip(points, names, strict=True)]
+        shapes += [Shape("label", [(x + 0.5, y - 0.2)], "faint", c) for x, c in enumerate(told)]
+        shapes.append(Shape("note", [(0, y + 0.27)], text=f"leaves {_listed(options)}"))
         steps = [f"{name} {code}" for name, code in zip(path, codes, strict=False)]
         steps = steps if len(steps) < 7 else [*steps[:3], "...", *steps[-3:]]
         lines.append(f"{' '.join(steps)} {path[-1]}: {_listed(options)}")

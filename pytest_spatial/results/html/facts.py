@@ -12,7 +12,7 @@ from pytest_spatial.results.html.listing import Shown
 from pytest_spatial.results.text.explain import answer_text, as_text
 
 _GLANCE = 600  # characters of a problem that show with no scrolling, on a phone too
-_LINES = 12
+_LINES, _ENDING = 12, 90
 
 
 def texts(shown: Shown) -> dict[str, str]:
@@ -23,7 +23,7 @@ def texts(shown: Shown) -> dict[str, str]:
     found = {
         "why": case["why"],
         "problem": (problem := as_text(case["problem"])),
-        "asked": "" if _is_short(problem) else _asked(case["problem"], problem),
+        "asked": "" if _is_short(problem) else _asked(case["problem"]),
         "expected": "" if case["expected"] is None else as_text(case["expected"]),
         "answer": answer_text(case),
         "baseline": f"{before['model']} was {_briefly(before)}" if before else "",
@@ -105,16 +105,23 @@ def _is_short(text: str) -> bool:
     return len(text) <= _GLANCE and text.count("\n") < _LINES
 
 
-def _asked(problem: Any, text: str) -> str:
-    """The question of a long problem: its short fields, or else how it ends."""
-    fields = problem if isinstance(problem, dict) else {}
-    texts = {name: as_text({name: value}) for name, value in fields.items()}
-    kept: dict[str, str] = {}
-    for name in sorted(texts, key=lambda name: len(texts[name])):
-        if _is_short("\n".join([*kept.values(), texts[name]])):
-            kept[name] = texts[name]
-    ending = "..." + text.rstrip().rpartition("\n")[2][-_GLANCE // 2 :]
-    return "\n".join(kept[name] for name in texts if name in kept) or ending
+def _asked(problem: Any) -> str:
+    """The question of a long problem: its short fields, and the end of a text that closes it."""
+    if not isinstance(problem, dict) or not problem:
+        return "..." + as_text(problem).rstrip().rpartition("\n")[2][-_ENDING:]
+    *_, last = problem
+    ending = {last: _asked(problem[last])} if isinstance(problem[last], str) else {}
+    kept = _short_fields(problem)
+    return as_text(kept | ({} if last in kept else ending) or _asked(as_text(problem)))
+
+
+def _short_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
+    kept: dict[str, Any] = {}
+    for name in sorted(fields, key=lambda name: len(str(fields[name]))):
+        value = _short_fields(fields[name]) if isinstance(fields[name], dict) else fields[name]
+        if value not in ([], {}) and _is_short(as_text(kept | {name: value})):
+            kept[name] = value
+    return {name: kept[name] for name in fields if name in kept}
 
 
 def _briefly(attempt: Mapping[str, Any]) -> str:

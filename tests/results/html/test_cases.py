@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from pytest_spatial.results.html import Source, write_page
+from pytest_spatial.results.html import Source, facts, write_page
 from pytest_spatial.results.html.cases import pack
 from pytest_spatial.results.html.entries import split
-from pytest_spatial.results.html.listing import listed_cases
+from pytest_spatial.results.html.listing import Shown, listed_cases
 from tests.results.html.support import call, episode, results_of, scored
 
 PICTURE = {"text": "drawn", "shapes": [], "caption": ""}
@@ -68,6 +68,21 @@ def test_an_episode_takes_room_in_proportion_to_its_turns():
         return len(pack(listed_cases(split([Source("", results_of(cases))])), 10**7).blocks[0])
 
     assert size(60) < 4 * size(15)
+
+
+@pytest.mark.parametrize(
+    ("problem", "asked"),
+    [
+        ({"story": "a " * 400, "question": "Who?"}, "question: Who?"),
+        ({"grid": {"walls": [1] * 400, "goal": 3}, "stops": []}, "grid: goal: 3"),
+        ({"size": 5, "tokens": "a " * 400 + "\nto 4"}, "size: 5\ntokens: ...to 4"),
+        ("a\n" * 40 + "Who?", "...Who?"),
+        ({"question": "Who?"}, None),
+    ],
+)
+def test_a_long_problems_question_stands_apart(problem, asked):
+    (case,) = scored("a", [0], problem=problem)
+    assert facts.texts(Shown(case, "", None)).get("asked") == asked
 
 
 def test_every_case_is_listed_even_where_nothing_fits(results):

@@ -36,7 +36,7 @@ function messageViews([role, numbers, tools = []], texts) {
 function promptViews(call, texts) {
   const earlier = call.messages.slice(0, -1);
   const views = (messages) => messages.flatMap((message) => messageViews(message, texts));
-  return [earlier.length && lazyFold(`Earlier messages (${earlier.length})`, () => views(earlier)), ...views(call.messages.slice(-1))];
+  return [earlier.length && fold(`Earlier messages (${earlier.length})`, ...views(earlier)), ...views(call.messages.slice(-1))];
 }
 
 // What the model did, and then what it was `told`: each tool call stands above its result.

@@ -112,7 +112,7 @@ function drawing(shapes, limits, room, zoom, caption) {
   const size = { width: shrink * (to - from), height: shrink * (below - above), viewBox: `${from} ${above} ${to - from} ${below - above}` };
   const svg = svgNode("svg", { role: "img", "aria-label": caption || "The case, drawn", style: `--fine: ${fine}`, ...size });
   for (const shape of placed) svg.append(mark(shape, shape.tone === "fault" ? 1 : Math.max(0.7, fine)));
-  if (scale < HALO) svg.append(...placed.filter(({ tone }) => tone === "fault").slice(0, 3).map(halo));
+  if (scale < HALO) svg.append(...placed.filter(({ tone, text }) => tone === "fault" && !text).slice(0, 3).map(halo));
   return { svg, isClosest: shrink > 0.95 && scale >= Math.min(most, Math.max(least, 40)) };
 }
 
