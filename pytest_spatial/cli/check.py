@@ -268,6 +268,8 @@ def _balance(benchmark: _Any) -> str:
         share = fmean(as_score(benchmark.oracle(p, constant)).value for _, p in sample[1::2])
     low, high = wilson(share, len(truths))
     found = f"the best constant answer scores {share:.2f} on {_drawn(case, truths)}"
+    if isinstance(truths[0], dict):  # one answer may hint at the others, so chance may be higher
+        high = 1
     for chance in claims:
         if not low - _OFF_BALANCE <= chance <= high + _OFF_BALANCE:
             raise BadInput(f"{found}, but chance is said to be {chance:.2f}")

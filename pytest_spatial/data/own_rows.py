@@ -28,8 +28,15 @@ def own_items(benchmark: Benchmark[Any, Any], path: Path) -> Iterator[Item[Any]]
     with contextlib.suppress(Exception):  # a user's oracle need not take None
         label = plain(as_score(benchmark.oracle(sample, None)).expected)
     like = {"problem": own, "label": label, **(own if isinstance(own, dict) else {})}
+    parts = {name: getattr(sample, name, None) for name in like}
+    mappings = [
+        n for n, part in parts.items() if isinstance(part, dict) and None not in part.values()
+    ]
     for row in rows(path):
         fields = _like(row, like)
+        for name in (name for name in mappings if isinstance(fields.get(name), dict)):
+            # Arrow gives each row the keys of all rows, with nulls.
+            fields[name] = {k: v for k, v in fields[name].items() if v is not None}
         nested = not isinstance(own, dict) or "problem" in fields.keys() - own.keys()
         if nested:
             row.require("problem")
