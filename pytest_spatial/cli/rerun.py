@@ -92,7 +92,8 @@ def _explained(first: Results, second: Results) -> Iterator[str]:
     again = {place(case): case for case in second["cases"]}
     for case in first["cases"]:
         if twin := again.get(place(case)):
-            named = expanded({**twin, "id": case["id"]})
+            named = expanded(twin)
+            named["id"] = case["id"]  # which names its test
             yield from (one_line(case["id"]), explain(named, case_arguments(first)), "")
 
 
