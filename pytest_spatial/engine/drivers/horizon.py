@@ -39,7 +39,7 @@ def find_horizons(
     _search(session, searchers, run, own)
     for searcher in searchers:
         search = searcher.described(partial=bool(searcher.error))
-        add_shortcut(search, searcher.start, shortcuts)
+        add_shortcut(search, searcher.start, searcher.limit, shortcuts)
         session.log.searched(search)
         if session.settings.horizon_budget and searcher.start.uses_model and not searcher.costs:
             session.log.note(f"{searcher.start.model} spent nothing of the searches' budget.")

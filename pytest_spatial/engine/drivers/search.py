@@ -1,5 +1,6 @@
 """One search for a horizon: the cases that it has had, and those that it wants next."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -18,6 +19,7 @@ from pytest_spatial.results.stats.horizons import Search, searched_axis
 
 # A shortcut's search ends after so many cases, once its interval's ends are within this ratio.
 _GUESSES, _CLOSE = 32, 1.5
+_MOST_GUESSES = 80
 
 
 class Searcher:
@@ -85,16 +87,21 @@ class Searcher:
         }
 
 
-def add_shortcut(search: Search, start: Case, known: dict[str, Fit]) -> None:
-    """The benchmark's shallow guess gets a search of its own, which calls no model."""
+def add_shortcut(search: Search, start: Case, limit: int, known: dict[str, Fit]) -> None:
+    """The benchmark's shallow guess gets a search of its own, which calls no model.
+
+    `limit` is that of the model's search: a rough horizon needs only a rough one beside it.
+    """
     guess = replace(start, model=NO_MODEL, strategy="shortcut", options={}, seed="shortcut")
     if guess.uses_model:
         return
     if (key := f"{guess.benchmark.name} {guess.level} {guess.benchmark.axis}") not in known:
-        searcher = Searcher(guess)
+        searcher = Searcher(guess, min(2 * limit, _MOST_GUESSES))
         while cases := searcher.fresh(searcher.next_sizes()):
             searcher.add(cases, list(map(_guessed, cases)))
             low, high = searcher.fit.interval
+            # A guess has no dip to look past, and large problems are slow to make.
+            searcher.under = math.ceil(_CLOSE * max(searcher.fit.quantile(0.5), search["low"])) + 1
             searcher.is_over = len(searcher.cases) >= _GUESSES and high <= low * _CLOSE
         known[key] = searcher.fit
     horizon = min(known[key].quantile(0.5), search["high"])
