@@ -51,8 +51,9 @@ $(BIN)/pip:
 	$(BIN)/pip install -q -e '.[robot]'
 	touch $@
 
+# Most of these packages' modules are never imported, and compiling them all takes minutes.
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q -c constraints.txt -e '.[robot,local,dev]'
+	$(BIN)/pip install -q --no-compile -c constraints.txt -e '.[robot,local,dev]'
 	touch $@ .venv/.demo
 
 # Each lower bound becomes a pin, so one that no installation can meet is an error.

@@ -14,7 +14,7 @@ import pytest
 from pytest_spatial import evaluate
 from pytest_spatial.engine.drivers import batch as batching
 from pytest_spatial.models.batches import collecting
-from tests.engine.test_episodes import in_messages
+from tests.engine.test_episodes import in_messages, look
 from tests.engine.test_episodes import run as episode
 from tests.support.batch_server import BatchServer
 
@@ -167,4 +167,5 @@ def test_an_episode_goes_through_batches_a_turn_a_round(server, cli):
     assert replies(offline) == replies(runs[1])
     assert '"shares"' in next(Path("cassettes").glob("*/*/*.json")).read_text()
     assert cli("report", "run.json", "--html", "page.html").ret == 0
-    assert "goes on from call 19" in Path("page.html").read_text()
+    page = Path("page.html").read_text()
+    assert [page.count(look(turn)) for turn in range(19)] == [1] * 19
