@@ -19,22 +19,22 @@ if TYPE_CHECKING:
     from pytest_spatial.core.benchmark import Benchmark as Benchmark
     from pytest_spatial.core.benchmark import Preset as Preset
     from pytest_spatial.core.benchmark import Score as Score
+    from pytest_spatial.core.conversation.images import Image as Image
+    from pytest_spatial.core.conversation.llm import LLM as LLM
+    from pytest_spatial.core.conversation.llm import Message as Message
+    from pytest_spatial.core.conversation.llm import Reply as Reply
+    from pytest_spatial.core.conversation.llm import ToolCall as ToolCall
+    from pytest_spatial.core.conversation.llm import together as together
+    from pytest_spatial.core.conversation.tools import act as act
     from pytest_spatial.core.errors import NoAnswer as NoAnswer
     from pytest_spatial.core.figures import Picture as Picture
     from pytest_spatial.core.figures import Shape as Shape
     from pytest_spatial.core.figures import Table as Table
-    from pytest_spatial.core.images import Image as Image
     from pytest_spatial.core.items import Finding as Finding
     from pytest_spatial.core.items import Item as Item
-    from pytest_spatial.core.llm import LLM as LLM
-    from pytest_spatial.core.llm import Message as Message
-    from pytest_spatial.core.llm import Reply as Reply
-    from pytest_spatial.core.llm import ToolCall as ToolCall
-    from pytest_spatial.core.llm import together as together
     from pytest_spatial.core.parameters import Between as Between
     from pytest_spatial.core.strategies import calls as calls
     from pytest_spatial.core.strategies import traits as traits
-    from pytest_spatial.core.tools import act as act
     from pytest_spatial.data.rows import read_rows as read_rows
     from pytest_spatial.engine.drivers.shrinking import problems as problems
     from pytest_spatial.engine.evaluate import evaluate as evaluate
@@ -52,19 +52,19 @@ _HOMES = {
     "Between": "core.parameters",
     "Curriculum": "engine.training.curriculum",
     "Finding": "core.items",
-    "Image": "core.images",
+    "Image": "core.conversation.images",
     "Item": "core.items",
-    "LLM": "core.llm",
-    "Message": "core.llm",
+    "LLM": "core.conversation.llm",
+    "Message": "core.conversation.llm",
     "NoAnswer": "core.errors",
     "Picture": "core.figures",
     "Preset": "core.benchmark",
-    "Reply": "core.llm",
+    "Reply": "core.conversation.llm",
     "Score": "core.benchmark",
     "Shape": "core.figures",
     "Table": "core.figures",
-    "ToolCall": "core.llm",
-    "act": "core.tools",
+    "ToolCall": "core.conversation.llm",
+    "act": "core.conversation.tools",
     "calls": "core.strategies",
     "dice": "benchmarks.dice",
     "evaluate": "engine.evaluate",
@@ -84,7 +84,7 @@ _HOMES = {
     "robot": "benchmarks.robot",
     "stepgame": "benchmarks.stepgame",
     "tasks": "engine.training.rows",
-    "together": "core.llm",
+    "together": "core.conversation.llm",
     "topology": "benchmarks.topology",
     "traits": "core.strategies",
 }

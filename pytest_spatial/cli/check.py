@@ -17,8 +17,8 @@ from typing import Any
 from pytest_spatial.core import selection
 from pytest_spatial.core.benchmark import Axis, Benchmark, as_score
 from pytest_spatial.core.case import Case
+from pytest_spatial.core.conversation.llm import Call, Reply, Request, text_of
 from pytest_spatial.core.errors import BadInput, CallError, NoAnswer, describe
-from pytest_spatial.core.llm import Call, Reply, Request, text_of
 from pytest_spatial.core.parameters import call_by_name
 from pytest_spatial.core.statistics import best_guess, wilson
 from pytest_spatial.core.strategies import call_range

@@ -11,9 +11,9 @@ from pytest_spatial.cli.show import NO_PICTURE, write_picture
 from pytest_spatial.core import selection
 from pytest_spatial.core.benchmark import Benchmark
 from pytest_spatial.core.case import NO_MODEL, Case
+from pytest_spatial.core.conversation.images import Image
+from pytest_spatial.core.conversation.llm import images_in
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.images import Image
-from pytest_spatial.core.llm import images_in
 from pytest_spatial.core.strategies import option_parameters
 from pytest_spatial.core.system.files import check_writable, write_output
 from pytest_spatial.core.text import show_settings

@@ -10,9 +10,9 @@ from typing import Any
 
 from pytest_spatial.core.benchmark import Benchmark, Record
 from pytest_spatial.core.case import Case
+from pytest_spatial.core.conversation.llm import Call, Reply, Request
 from pytest_spatial.core.errors import BadInput, CallError
 from pytest_spatial.core.items import Item
-from pytest_spatial.core.llm import Call, Reply, Request
 from pytest_spatial.core.selection import Selection, require_known
 from pytest_spatial.core.system.files import check_outputs
 from pytest_spatial.core.text import count, shorten

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from pytest_spatial.core import selection
+from pytest_spatial.core.conversation.images import Image
+from pytest_spatial.core.conversation.llm import Content, images_in
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.images import Image
-from pytest_spatial.core.llm import Content, images_in
 from pytest_spatial.core.strategies import call_range
 from pytest_spatial.core.text import count, printable, show_settings
 from pytest_spatial.core.values import plain

@@ -5,9 +5,9 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.figures import Picture, Table
 from pytest_spatial.core.items import Finding, Item
-from pytest_spatial.core.llm import Reply
 from pytest_spatial.core.parameters import Parameters, keywords
 from pytest_spatial.core.values import plain
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from pytest_spatial.core.benchmark import Benchmark, level_parameters
+from pytest_spatial.core.conversation.llm import LLM
 from pytest_spatial.core.items import Item
-from pytest_spatial.core.llm import LLM
 from pytest_spatial.core.parameters import call_by_name, keywords, without_defaults
 from pytest_spatial.core.strategies import option_parameters, strategy_of
 from pytest_spatial.core.text import show, show_settings, slug

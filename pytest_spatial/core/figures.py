@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Literal
 
-from pytest_spatial.core.images import Image
+from pytest_spatial.core.conversation.images import Image
 from pytest_spatial.core.pixels import GLYPH_HEIGHT, Canvas, Colour, Pixel, text_width
 from pytest_spatial.core.values import plain
 

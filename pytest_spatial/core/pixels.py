@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal
 
-from pytest_spatial.core.images import Image, check_sides
+from pytest_spatial.core.conversation.images import Image, check_sides
 
 Pixel = tuple[int, int]
 Colour = Literal["white", "grey", "black", "blue", "green", "red", "slate"]

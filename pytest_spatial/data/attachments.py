@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pytest_spatial.core.conversation.images import MOST_BYTES, Image
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.images import MOST_BYTES, Image
 from pytest_spatial.core.text import shorten, tidy
 from pytest_spatial.data.rows import Row
 

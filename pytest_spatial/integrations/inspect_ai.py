@@ -7,8 +7,8 @@ import inspect_ai
 from inspect_ai import dataset, model, scorer, solver
 
 from pytest_spatial.core.case import Case
+from pytest_spatial.core.conversation.llm import Call, Message, Reply
 from pytest_spatial.core.errors import BadInput, NoAnswer, describe
-from pytest_spatial.core.llm import Call, Message, Reply
 from pytest_spatial.core.selection import Selection, cases, grids, require_known
 from pytest_spatial.core.text import show
 from pytest_spatial.core.values import plain

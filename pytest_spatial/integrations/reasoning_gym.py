@@ -9,8 +9,8 @@ from random import Random
 from typing import Any
 
 from pytest_spatial.core.benchmark import Axis, Benchmark, Score
+from pytest_spatial.core.conversation.llm import LLM, Reply
 from pytest_spatial.core.errors import BadInput, NoAnswer
-from pytest_spatial.core.llm import LLM, Reply
 from pytest_spatial.core.selection import require_known
 
 _ASK = "End your reply with the final answer alone, inside <answer></answer> tags."

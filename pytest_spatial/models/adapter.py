@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
-from pytest_spatial.core.llm import Message, Reply
+from pytest_spatial.core.conversation.llm import Message, Reply
 from pytest_spatial.core.system.secret import Secret, blank
 from pytest_spatial.models.spending.usage import output_limit
 

@@ -15,7 +15,7 @@ import pytest
 from pytest_spatial.plugin import options
 
 if TYPE_CHECKING:
-    from pytest_spatial.core.llm import LLM
+    from pytest_spatial.core.conversation.llm import LLM
     from pytest_spatial.plugin.jobs import Job
     from pytest_spatial.plugin.wiring import Plugin
 

@@ -8,7 +8,7 @@ import pytest
 
 from pytest_spatial.core.benchmark import Record, Score, as_score
 from pytest_spatial.core.case import NO_MODEL, Case
-from pytest_spatial.core.llm import LLM, Prompt, Reply
+from pytest_spatial.core.conversation.llm import LLM, Prompt, Reply
 from pytest_spatial.core.text import slug
 from pytest_spatial.core.values import digest
 from pytest_spatial.engine.case.attempt import Transcript

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 from typing import Generic
 
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import Reply
 from pytest_spatial.core.text import shorten, show
 from pytest_spatial.reading.kinds import ALONE, REASON, A, Kind
 from pytest_spatial.reading.marks import answer_text, marks, sentence_at

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import Reply
 from pytest_spatial.core.text import show
 from pytest_spatial.reading.answers import read_answer
 from pytest_spatial.reading.kinds import A, Found, Kind, by_sentence

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 
 from pytest_spatial.core.cells import Cell, manhattan
-from pytest_spatial.core.llm import Reply
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.reading.answers import read_answer
 from pytest_spatial.reading.kinds import Found, Kind
 from pytest_spatial.reading.marks import NEGATION, PRAISED, REJECTED, last_clause, lead_in

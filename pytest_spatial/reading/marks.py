@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_spatial.core.llm import Reply
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.text import plain_typography
 
 NEGATION = (

@@ -7,8 +7,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import Reply
 from pytest_spatial.core.text import shorten
 from pytest_spatial.core.values import plain
 

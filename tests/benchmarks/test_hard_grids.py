@@ -30,8 +30,8 @@ from pytest_spatial.benchmarks.pathplan.wording import ONLY_SHORTEST
 from pytest_spatial.benchmarks.shared.grids import linked
 from pytest_spatial.benchmarks.shared.raster import LARGEST
 from pytest_spatial.core.cells import manhattan
+from pytest_spatial.core.conversation.llm import text_of
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.llm import text_of
 from pytest_spatial.core.selection import Selection, cases
 from pytest_spatial.core.values import digest
 from tests.benchmarks.pathplan.models import knows_the_way

@@ -8,8 +8,8 @@ import pytest
 
 from pytest_spatial import Image, evaluate, load
 from pytest_spatial.benchmarks.maze import images
-from pytest_spatial.core.images import LONGEST_SIDE, MOST_BYTES
-from pytest_spatial.core.llm import images_in, text_of
+from pytest_spatial.core.conversation.images import LONGEST_SIDE, MOST_BYTES
+from pytest_spatial.core.conversation.llm import images_in, text_of
 from tests.images.test_pixels import Look
 
 FEW = {"items": 4, "trials": 1}

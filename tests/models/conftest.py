@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from pytest_spatial.core.llm import Request, as_messages
+from pytest_spatial.core.conversation.llm import Request, as_messages
 from pytest_spatial.models.calls import sender
 from pytest_spatial.models.cassettes.cassette import Cassette, Models
 from pytest_spatial.models.cassettes.store import LocalStore

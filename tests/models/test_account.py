@@ -1,7 +1,7 @@
 import PIL.Image
 import pytest
 
-from pytest_spatial.core.images import Image
+from pytest_spatial.core.conversation.images import Image
 from pytest_spatial.models.calls.parts import Inline
 from pytest_spatial.models.spending.account import Account, Quote
 from pytest_spatial.models.spending.meter import quote_for

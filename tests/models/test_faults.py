@@ -6,8 +6,8 @@ import typing
 import pytest
 
 from pytest_spatial import Reply
+from pytest_spatial.core.conversation.llm import FINISH_REASONS
 from pytest_spatial.core.errors import CallError, Halt, Overflow
-from pytest_spatial.core.llm import FINISH_REASONS
 from pytest_spatial.models.calls import sender
 from pytest_spatial.models.calls.faults import Fault, classify, http_failure
 from pytest_spatial.models.cassettes.cassette import Miss

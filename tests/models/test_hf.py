@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pytest_spatial.core.conversation.images import Image
+from pytest_spatial.core.conversation.llm import Reply, ToolCall, as_messages
+from pytest_spatial.core.conversation.tools import offered
 from pytest_spatial.core.errors import CallError, Halt
-from pytest_spatial.core.images import Image
-from pytest_spatial.core.llm import Reply, ToolCall, as_messages
-from pytest_spatial.core.tools import offered
 from pytest_spatial.models.adapter import Asked
 from pytest_spatial.models.calls.sender import Sender
 from pytest_spatial.models.names import adapter_for

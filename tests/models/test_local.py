@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from pytest_spatial.core.conversation.images import Image
 from pytest_spatial.core.errors import Halt, Overflow
-from pytest_spatial.core.images import Image
 from pytest_spatial.models.names import adapter_for
 from pytest_spatial.models.providers.hf.generation import generate
 from pytest_spatial.models.providers.hf.rows import row_of

@@ -7,7 +7,7 @@ from typing import Literal
 import pytest
 
 from pytest_spatial import Benchmark, Reply, ToolCall, act, evaluate, load, read_choice, traits
-from pytest_spatial.core.tools import offered
+from pytest_spatial.core.conversation.tools import offered
 from tests.support.server import error
 
 

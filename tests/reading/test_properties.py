@@ -11,7 +11,7 @@ import pytest_spatial
 from pytest_spatial import Reply
 from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS
 from pytest_spatial.core.case import Case
-from pytest_spatial.core.llm import text_of
+from pytest_spatial.core.conversation.llm import text_of
 from pytest_spatial.engine.case.preview import first_prompt, right_reply
 from pytest_spatial.reading.moves import toward
 from tests.support.cases import run_case, says

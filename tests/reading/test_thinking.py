@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_spatial import Reply
-from pytest_spatial.core.thinking import split_thinking
+from pytest_spatial.core.conversation.thinking import split_thinking
 
 THOUGHT = "Answer: right. No."
 FORMS = [

@@ -1,8 +1,8 @@
 """One case run without pytest, against a scripted model."""
 
 from pytest_spatial.core.case import Case
+from pytest_spatial.core.conversation.llm import Call, as_reply
 from pytest_spatial.core.items import Item
-from pytest_spatial.core.llm import Call, as_reply
 from pytest_spatial.engine.case import lifecycle
 
 

@@ -8,8 +8,8 @@ from statistics import fmean
 
 from pytest_spatial.benchmarks.locate.problems import Log
 from pytest_spatial.benchmarks.locate.voxels import SHAPE, Distribution, Voxel, likeliest
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import Reply
 from pytest_spatial.reading.answers import has_doubt, no_answer, read_answer
 from pytest_spatial.reading.kinds import CONCLUDES, Found, Kind
 from pytest_spatial.reading.marks import NEGATION, answer_text, lead_in

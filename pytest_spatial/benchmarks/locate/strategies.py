@@ -20,8 +20,8 @@ from pytest_spatial.benchmarks.locate.voxels import (
     voxel_at,
     wasserstein,
 )
+from pytest_spatial.core.conversation.llm import LLM, SUBJECT, Call, together
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import LLM, SUBJECT, Call, together
 from pytest_spatial.core.parameters import Between
 from pytest_spatial.core.strategies import calls, traits
 

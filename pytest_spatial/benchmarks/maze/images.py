@@ -6,7 +6,7 @@ from pytest_spatial.benchmarks.maze.oracle import survey
 from pytest_spatial.benchmarks.maze.problems import Maze, walls
 from pytest_spatial.benchmarks.shared.raster import NUMBERS, Board
 from pytest_spatial.core.cells import Cell
-from pytest_spatial.core.images import Image
+from pytest_spatial.core.conversation.images import Image
 
 LEGEND = (
     f"The maze is shown in a picture. {NUMBERS} A thick black line is a wall. A thin grey line "

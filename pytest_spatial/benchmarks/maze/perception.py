@@ -15,8 +15,8 @@ from pytest_spatial.benchmarks.maze.probes.questions import Probe
 from pytest_spatial.benchmarks.maze.problems import Maze, walls
 from pytest_spatial.benchmarks.shared.grids import Edge, distances, graph, shortest_path
 from pytest_spatial.core.cells import Cell, manhattan
+from pytest_spatial.core.conversation.llm import Call, Reply
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import Call, Reply
 from pytest_spatial.core.text import count, plain_typography, shorten
 from pytest_spatial.data.rows import field
 from pytest_spatial.reading.marks import json_objects

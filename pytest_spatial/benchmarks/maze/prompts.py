@@ -20,7 +20,7 @@ from pytest_spatial.benchmarks.maze.probes.questions import Probe
 from pytest_spatial.benchmarks.maze.problems import Maze, generate
 from pytest_spatial.benchmarks.shared.grids import distances
 from pytest_spatial.benchmarks.shared.prompting import few_shot, joined, own_picture
-from pytest_spatial.core.llm import Content, Message, Prompt
+from pytest_spatial.core.conversation.llm import Content, Message, Prompt
 
 Format = Literal["adjacency", "grid", "image", "image+text"]
 Shots = Literal[0, 3, 5]

@@ -9,7 +9,7 @@ from pytest_spatial.benchmarks.maze.probes.oracle import Verdicts
 from pytest_spatial.benchmarks.maze.probes.questions import Probe, Question
 from pytest_spatial.benchmarks.maze.problems import Maze
 from pytest_spatial.core.cells import Cell
-from pytest_spatial.core.llm import Reply
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.reading.answers import Decision, decide, no_answer
 from pytest_spatial.reading.choices import choice_kind
 from pytest_spatial.reading.grid_paths import path_in

@@ -16,7 +16,7 @@ from pytest_spatial.benchmarks.shared.grids import linked
 from pytest_spatial.benchmarks.shared.prompting import picture_limits
 from pytest_spatial.benchmarks.shared.walkers import best_walk
 from pytest_spatial.core.cells import Cell
-from pytest_spatial.core.llm import LLM
+from pytest_spatial.core.conversation.llm import LLM
 from pytest_spatial.core.strategies import calls, traits
 
 

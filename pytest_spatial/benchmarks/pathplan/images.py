@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from pytest_spatial.benchmarks.pathplan.grid import Grid
 from pytest_spatial.benchmarks.shared.raster import NUMBERS, Board
-from pytest_spatial.core.images import Image
+from pytest_spatial.core.conversation.images import Image
 
 LEGEND = (
     f"The maze is shown in a picture. {NUMBERS} A black cell is an obstacle and a white cell is "

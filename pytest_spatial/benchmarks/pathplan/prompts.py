@@ -18,7 +18,7 @@ from pytest_spatial.benchmarks.pathplan.views import View
 from pytest_spatial.benchmarks.pathplan.wording import ONLY_SHORTEST
 from pytest_spatial.benchmarks.shared.prompting import few_shot, joined, own_picture
 from pytest_spatial.core.cells import Cell
-from pytest_spatial.core.llm import Content, Message, text_of
+from pytest_spatial.core.conversation.llm import Content, Message, text_of
 
 Format = Literal["text", "image", "image+text"]
 

@@ -11,8 +11,8 @@ from pytest_spatial.benchmarks.pathplan.problems import Maze
 from pytest_spatial.benchmarks.pathplan.views import View
 from pytest_spatial.benchmarks.shared.grids import shortest_path
 from pytest_spatial.core.cells import Cell, manhattan
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import Reply
 from pytest_spatial.core.text import plain_typography
 from pytest_spatial.data.rows import field
 from pytest_spatial.reading.answers import no_answer, read_answer

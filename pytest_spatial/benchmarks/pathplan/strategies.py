@@ -20,8 +20,8 @@ from pytest_spatial.benchmarks.shared.grids import shortest_path
 from pytest_spatial.benchmarks.shared.prompting import picture_limits
 from pytest_spatial.benchmarks.shared.walkers import best_walk
 from pytest_spatial.core.cells import Cell
+from pytest_spatial.core.conversation.llm import LLM, Reply
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import LLM, Reply
 from pytest_spatial.core.parameters import Between
 from pytest_spatial.core.strategies import calls, traits
 

@@ -11,7 +11,7 @@ from pytest_spatial.benchmarks.prontoqa.problems import Problem, compose, hard_p
 from pytest_spatial.benchmarks.prontoqa.prover import PROCEDURES, Move, about, bottom_up
 from pytest_spatial.benchmarks.prontoqa.theory import Theory, read_theory
 from pytest_spatial.benchmarks.shared.prompting import few_shot
-from pytest_spatial.core.llm import Message
+from pytest_spatial.core.conversation.llm import Message
 
 _TASK = (
     "Decide whether the query is true or false. Go by the statements alone, even where they "

@@ -8,7 +8,7 @@ from pytest_spatial.benchmarks.prontoqa.problems import Problem
 from pytest_spatial.benchmarks.prontoqa.proof.claims import read_claims
 from pytest_spatial.benchmarks.prontoqa.prover import verdicts
 from pytest_spatial.benchmarks.prontoqa.theory import Statement, Theory, read_theory
-from pytest_spatial.core.llm import Reply
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.text import plain_typography
 from pytest_spatial.reading.answers import no_answer, read_answer
 from pytest_spatial.reading.choices import choice_kind

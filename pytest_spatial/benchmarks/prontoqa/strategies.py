@@ -9,7 +9,7 @@ from pytest_spatial.benchmarks.prontoqa.oracle import solve
 from pytest_spatial.benchmarks.prontoqa.problems import Problem
 from pytest_spatial.benchmarks.prontoqa.replies import parse
 from pytest_spatial.benchmarks.prontoqa.theory import read_theory
-from pytest_spatial.core.llm import LLM
+from pytest_spatial.core.conversation.llm import LLM
 from pytest_spatial.core.strategies import calls, traits
 
 METHODS: dict[str, dict[str, Any]] = {  # each with its traits

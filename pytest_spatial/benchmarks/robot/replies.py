@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from pytest_spatial.benchmarks.robot.problems import Errand
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import Reply
 from pytest_spatial.reading.answers import has_doubt, no_answer
 from pytest_spatial.reading.tiers import noted
 

@@ -8,8 +8,8 @@ from pytest_spatial.benchmarks.robot.problems import Errand, has_camera, is_hard
 from pytest_spatial.benchmarks.robot.replies import read_code
 from pytest_spatial.benchmarks.robot.rooms import doorways
 from pytest_spatial.benchmarks.robot.simulation.controller import guest_source
+from pytest_spatial.core.conversation.llm import LLM, SUBJECT, Reply
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import LLM, SUBJECT, Reply
 from pytest_spatial.core.parameters import Between
 from pytest_spatial.core.strategies import calls
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from pytest_spatial.core.llm import Reply
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.parameters import call_by_name
 from pytest_spatial.core.strategies import Function, strategy_of
 

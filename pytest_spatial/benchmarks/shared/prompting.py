@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from pytest_spatial.benchmarks.shared.raster import LARGEST
-from pytest_spatial.core.images import Image
-from pytest_spatial.core.llm import Content, Message, as_content
+from pytest_spatial.core.conversation.images import Image
+from pytest_spatial.core.conversation.llm import Content, Message, as_content
 from pytest_spatial.data.attachments import Attachment
 
 

@@ -1,7 +1,7 @@
 """A numbered board in pixels. A change here orphans recordings."""
 
 from pytest_spatial.core.cells import Cell
-from pytest_spatial.core.images import Image
+from pytest_spatial.core.conversation.images import Image
 from pytest_spatial.core.pixels import Canvas, Colour
 
 LARGEST = 30  # cells a side; the picture is then 1,024 pixels wide

@@ -10,8 +10,8 @@ from pytest_spatial.benchmarks.stepgame.problems import Story
 from pytest_spatial.benchmarks.stepgame.slips import first_slip
 from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS, Step
 from pytest_spatial.benchmarks.stepgame.story.solver import explore
+from pytest_spatial.core.conversation.llm import Call
 from pytest_spatial.core.figures import Picture, Shape
-from pytest_spatial.core.llm import Call
 
 _ROOM = 42  # letters that fit across a phone
 _NAMED = 30  # agents

@@ -7,7 +7,7 @@ from pytest_spatial.benchmarks.stepgame.oracle import solve
 from pytest_spatial.benchmarks.stepgame.problems import Story
 from pytest_spatial.benchmarks.stepgame.slips import first_slip
 from pytest_spatial.benchmarks.stepgame.strategies import read_fact
-from pytest_spatial.core.llm import Call
+from pytest_spatial.core.conversation.llm import Call
 
 AXES = ("left/right", "above/below", "lower-left/upper-right", "lower-right/upper-left")
 

@@ -12,7 +12,7 @@ from pytest_spatial.benchmarks.stepgame.oracle import solve
 from pytest_spatial.benchmarks.stepgame.problems import Form, Noise, Query, Story, generate
 from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS, Fact
 from pytest_spatial.benchmarks.stepgame.story.sentences import read_sentence
-from pytest_spatial.core.llm import Message
+from pytest_spatial.core.conversation.llm import Message
 
 Shots = Literal["none", "5shot", "10shot", "5shot-separate"]
 Examples = Literal["clean", "matched"]

@@ -9,7 +9,7 @@ from pytest_spatial.benchmarks.stepgame.story import language
 from pytest_spatial.benchmarks.stepgame.story.language import Claim
 from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS, opposite, relation_at
 from pytest_spatial.benchmarks.stepgame.story.sentences import read_question
-from pytest_spatial.core.llm import Reply
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.text import tidy
 from pytest_spatial.reading.answers import read_answer
 from pytest_spatial.reading.kinds import Found, Kind, by_sentence

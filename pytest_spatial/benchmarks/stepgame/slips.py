@@ -20,7 +20,7 @@ from pytest_spatial.benchmarks.stepgame.story.relations import (
 )
 from pytest_spatial.benchmarks.stepgame.story.solver import chain, explore
 from pytest_spatial.benchmarks.stepgame.working import Pair, Working, read_working
-from pytest_spatial.core.llm import Call
+from pytest_spatial.core.conversation.llm import Call
 from pytest_spatial.reading.marks import answer_text
 
 _CHECKED = 600  # characters for each hop; a worked step takes a sixth of that

@@ -13,8 +13,8 @@ from pytest_spatial.benchmarks.stepgame.story.relations import OFFSETS, Fact, re
 from pytest_spatial.benchmarks.stepgame.story.sentences import read_question, read_sentence
 from pytest_spatial.benchmarks.stepgame.story.solver import deduce
 from pytest_spatial.benchmarks.stepgame.tree import find_chain
+from pytest_spatial.core.conversation.llm import LLM, Reply, together
 from pytest_spatial.core.errors import NoAnswer, Unreadable, Unsolvable
-from pytest_spatial.core.llm import LLM, Reply, together
 from pytest_spatial.core.parameters import Between
 from pytest_spatial.core.strategies import calls, traits
 from pytest_spatial.reading.marks import answer_text, sentences

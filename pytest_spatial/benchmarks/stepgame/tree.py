@@ -10,8 +10,8 @@ from pytest_spatial.benchmarks.stepgame.oracle import solve
 from pytest_spatial.benchmarks.stepgame.problems import Story
 from pytest_spatial.benchmarks.stepgame.prompts import pose, show_chain
 from pytest_spatial.benchmarks.stepgame.story.relations import AGENT
+from pytest_spatial.core.conversation.llm import LLM, Reply, together
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import LLM, Reply, together
 from pytest_spatial.reading.answers import no_answer
 from pytest_spatial.reading.choices import read_vote
 from pytest_spatial.reading.marks import answer_text

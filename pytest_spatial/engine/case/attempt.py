@@ -7,8 +7,7 @@ from typing import Any
 
 from pytest_spatial.core.benchmark import Score
 from pytest_spatial.core.case import Case
-from pytest_spatial.core.errors import CallError, NoAnswer, Overflow, Truncated
-from pytest_spatial.core.llm import (
+from pytest_spatial.core.conversation.llm import (
     LLM,
     SUBJECT,
     Ask,
@@ -21,8 +20,9 @@ from pytest_spatial.core.llm import (
     as_reply,
     with_ids,
 )
-from pytest_spatial.core.prefixes import closest
-from pytest_spatial.core.tools import FULL, offered
+from pytest_spatial.core.conversation.prefixes import closest
+from pytest_spatial.core.conversation.tools import FULL, offered
+from pytest_spatial.core.errors import CallError, NoAnswer, Overflow, Truncated
 from pytest_spatial.engine.case.coding import Coder
 from pytest_spatial.reading.tiers import EXPLICIT, Reading
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from pytest_spatial.core.llm import Message, Reply, text_of
-from pytest_spatial.core.tools import Schemas, act, offered, result_of
+from pytest_spatial.core.conversation.llm import Message, Reply, text_of
+from pytest_spatial.core.conversation.tools import Schemas, act, offered, result_of
 from pytest_spatial.sandbox.tool import python_tool
 
 TURNS = 20  # for each call that the strategy makes

@@ -8,8 +8,8 @@ from typing import Any, cast
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.case import Case
+from pytest_spatial.core.conversation.llm import LLM, Ask, Call, Request
 from pytest_spatial.core.errors import CallError, NoAnswer
-from pytest_spatial.core.llm import LLM, Ask, Call, Request
 from pytest_spatial.engine.case.attempt import Attempt, Transcript
 from pytest_spatial.engine.case.phases import Solver, grade, measure, solve
 from pytest_spatial.engine.case.records import record

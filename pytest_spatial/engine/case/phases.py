@@ -7,8 +7,8 @@ from typing import Any
 
 from pytest_spatial.core.benchmark import as_score
 from pytest_spatial.core.case import Case
+from pytest_spatial.core.conversation.llm import LLM, Ask
 from pytest_spatial.core.errors import describe
-from pytest_spatial.core.llm import LLM, Ask
 from pytest_spatial.core.parameters import call_by_name, keywords
 from pytest_spatial.engine.case.attempt import Attempt, Measures, Transcript
 

@@ -10,8 +10,8 @@ from typing import Any
 from pytest_spatial.core import selection
 from pytest_spatial.core.benchmark import Benchmark, as_score
 from pytest_spatial.core.case import Case
+from pytest_spatial.core.conversation.llm import Call, Message, Request
 from pytest_spatial.core.errors import BadInput, CallError, describe
-from pytest_spatial.core.llm import Call, Message, Request
 from pytest_spatial.core.parameters import call_by_name
 from pytest_spatial.core.text import show_settings
 from pytest_spatial.core.values import plain

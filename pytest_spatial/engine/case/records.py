@@ -7,11 +7,11 @@ from typing import Any
 
 from pytest_spatial.core.benchmark import MISSED, SCORED, Planned, Record, Score, as_score
 from pytest_spatial.core.case import Case
+from pytest_spatial.core.conversation.llm import Call, Message, without_turn
+from pytest_spatial.core.conversation.prefixes import map_turns
 from pytest_spatial.core.errors import NoAnswer, describe
 from pytest_spatial.core.figures import Picture, plain_picture
-from pytest_spatial.core.llm import Call, Message, without_turn
 from pytest_spatial.core.parameters import call_by_name
-from pytest_spatial.core.prefixes import map_turns
 from pytest_spatial.core.text import shorten
 from pytest_spatial.core.values import digest, plain
 from pytest_spatial.engine.case.attempt import Attempt, Measures

@@ -7,9 +7,9 @@ from typing import Any
 
 from pytest_spatial.core.benchmark import MISSED
 from pytest_spatial.core.case import Case
+from pytest_spatial.core.conversation.llm import Call, Request
 from pytest_spatial.core.errors import BadInput, describe
 from pytest_spatial.core.items import Item
-from pytest_spatial.core.llm import Call, Request
 from pytest_spatial.core.selection import file_levels
 from pytest_spatial.core.system.files import relative, write_output
 from pytest_spatial.core.text import slug

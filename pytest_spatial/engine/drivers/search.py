@@ -8,8 +8,8 @@ from statistics import fmean
 
 from pytest_spatial.core.benchmark import Axis
 from pytest_spatial.core.case import NO_MODEL, Case
+from pytest_spatial.core.conversation.llm import Call, Request
 from pytest_spatial.core.errors import CallError
-from pytest_spatial.core.llm import Call, Request
 from pytest_spatial.core.values import plain
 from pytest_spatial.engine.case.attempt import Transcript
 from pytest_spatial.engine.case.phases import grade, solve

@@ -10,8 +10,8 @@ from statistics import fmean
 
 from pytest_spatial.core.benchmark import Record
 from pytest_spatial.core.case import Case
+from pytest_spatial.core.conversation.llm import Call, Request, images_in, text_of
 from pytest_spatial.core.errors import CallError
-from pytest_spatial.core.llm import Call, Request, images_in, text_of
 from pytest_spatial.core.strategies import call_range, uses_model
 from pytest_spatial.core.values import plain
 from pytest_spatial.engine.case.attempt import Transcript

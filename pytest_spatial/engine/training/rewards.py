@@ -7,10 +7,10 @@ from typing import Any
 
 from pytest_spatial.core.benchmark import Benchmark
 from pytest_spatial.core.case import Case
+from pytest_spatial.core.conversation.llm import Call, Message, Reply, Request, calls_in, text_of
+from pytest_spatial.core.conversation.thinking import split_thinking
 from pytest_spatial.core.errors import BadInput, CallError, NoAnswer, Truncated, describe
-from pytest_spatial.core.llm import Call, Message, Reply, Request, calls_in, text_of
 from pytest_spatial.core.text import shorten
-from pytest_spatial.core.thinking import split_thinking
 from pytest_spatial.engine.case.attempt import Transcript
 from pytest_spatial.engine.case.phases import grade, solve
 from pytest_spatial.engine.training.rows import offers_tools

@@ -8,12 +8,12 @@ from typing import Any
 
 from pytest_spatial.core.benchmark import Benchmark, level_parameters
 from pytest_spatial.core.case import Case
+from pytest_spatial.core.conversation.llm import Call, Reply, Request, images_in
+from pytest_spatial.core.conversation.tools import Schemas
 from pytest_spatial.core.errors import BadInput
-from pytest_spatial.core.llm import Call, Reply, Request, images_in
 from pytest_spatial.core.selection import Selection, check_names, parse_settings
 from pytest_spatial.core.strategies import call_range, option_parameters, strategy_of
 from pytest_spatial.core.text import show_settings
-from pytest_spatial.core.tools import Schemas
 from pytest_spatial.core.values import plain
 from pytest_spatial.engine.case.attempt import Transcript
 from pytest_spatial.engine.case.phases import solve

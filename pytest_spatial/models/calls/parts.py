@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from pytest_spatial.core.conversation.images import Image
+from pytest_spatial.core.conversation.llm import Content, Message
 from pytest_spatial.core.errors import Halt
-from pytest_spatial.core.images import Image
-from pytest_spatial.core.llm import Content, Message
 
 Part = dict[str, Any]
 

@@ -7,8 +7,8 @@ import threading
 import time
 from dataclasses import dataclass, field
 
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.errors import STOPPED, CallError, Halt, Overflow
-from pytest_spatial.core.llm import Reply
 from pytest_spatial.core.text import shorten
 from pytest_spatial.core.values import digest
 from pytest_spatial.models.adapter import Adapter, Asked, Body, Failure, private, public, without

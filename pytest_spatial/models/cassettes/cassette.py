@@ -9,8 +9,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, Protocol
 
+from pytest_spatial.core.conversation.llm import (
+    SUBJECT,
+    Call,
+    Message,
+    Reply,
+    Request,
+    images_in,
+    text_of,
+)
 from pytest_spatial.core.errors import IN_A_BATCH, STOPPED, CallError, Halt, Overflow, Pending
-from pytest_spatial.core.llm import SUBJECT, Call, Message, Reply, Request, images_in, text_of
 from pytest_spatial.models.adapter import Adapter, Asked, Body, Failure, private, public
 from pytest_spatial.models.calls.sender import CutOff, Filtered, Sender
 from pytest_spatial.models.cassettes import provenance

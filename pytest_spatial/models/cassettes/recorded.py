@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from pytest_spatial.core.prefixes import RECENT, WHOLE, closest
+from pytest_spatial.core.conversation.prefixes import RECENT, WHOLE, closest
 from pytest_spatial.models.adapter import Body, without
 from pytest_spatial.models.cassettes import recording as recordings
 from pytest_spatial.models.cassettes.recording import Recording, call_of, identity

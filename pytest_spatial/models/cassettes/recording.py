@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from typing import Any, NotRequired, TypedDict
 
-from pytest_spatial.core.prefixes import shared_start
+from pytest_spatial.core.conversation.prefixes import shared_start
 from pytest_spatial.core.values import digest
 
 

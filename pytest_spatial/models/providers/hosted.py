@@ -11,12 +11,8 @@ from functools import cache, cached_property
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
+from pytest_spatial.core.conversation.llm import Reply, ToolCall, meaning_of
 from pytest_spatial.core.errors import BadInput, CallError, Halt
-from pytest_spatial.core.llm import (
-    Reply,
-    ToolCall,
-    meaning_of,
-)
 from pytest_spatial.core.system.secret import HIDDEN, Secret, blank, is_distinctive, spellings
 from pytest_spatial.core.values import digest
 from pytest_spatial.models.adapter import Adapter, Asked, Body, Failure, private, public, without

@@ -4,7 +4,7 @@ import dataclasses
 import json
 from collections.abc import Sequence
 
-from pytest_spatial.core.llm import Message, Reply, ToolCall, text_of, without_turn
+from pytest_spatial.core.conversation.llm import Message, Reply, ToolCall, text_of, without_turn
 from pytest_spatial.models.adapter import Adapter, Asked, Body, without
 
 

@@ -12,8 +12,8 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from pytest_spatial.core.conversation.llm import as_reply, images_in
 from pytest_spatial.core.errors import CallError
-from pytest_spatial.core.llm import as_reply, images_in
 from pytest_spatial.models.adapter import Body
 from pytest_spatial.models.calls.parts import takes_no_images
 from pytest_spatial.models.cassettes.functions import Function

@@ -6,8 +6,8 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
+from pytest_spatial.core.conversation.images import Image
 from pytest_spatial.core.errors import Halt
-from pytest_spatial.core.images import Image
 from pytest_spatial.models.calls.parts import Inline
 from pytest_spatial.models.spending.account import Quote
 from pytest_spatial.models.spending.ledger import Ledger

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pytest_spatial.core.prefixes import WHOLE, closest, shared_start
+from pytest_spatial.core.conversation.prefixes import WHOLE, closest, shared_start
 
 Call = dict[str, Any]  # compact, so each text is its paragraphs
 _PARAGRAPH = "\n\n"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pytest_spatial.core.prefixes import WHOLE
+from pytest_spatial.core.conversation.prefixes import WHOLE
 from pytest_spatial.core.values import digest
 
 

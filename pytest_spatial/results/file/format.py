@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from pytest_spatial.core.benchmark import Record
+from pytest_spatial.core.conversation.prefixes import map_turns
 from pytest_spatial.core.errors import BadInput, describe
 from pytest_spatial.core.figures import Table
 from pytest_spatial.core.parameters import keywords
-from pytest_spatial.core.prefixes import map_turns
 from pytest_spatial.core.system.files import write_output
 from pytest_spatial.core.values import plain
 from pytest_spatial.results.file import episodes

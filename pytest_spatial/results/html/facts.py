@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from pytest_spatial.core.benchmark import Record
-from pytest_spatial.core.llm import SUBJECT
+from pytest_spatial.core.conversation.llm import SUBJECT
 from pytest_spatial.core.text import count, printable, show
 from pytest_spatial.results.file import episodes
 from pytest_spatial.results.html.listing import Shown

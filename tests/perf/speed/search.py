@@ -10,7 +10,7 @@ from unittest import mock
 
 from pytest_spatial import evaluate
 from pytest_spatial.core.case import Case
-from pytest_spatial.core.llm import as_messages
+from pytest_spatial.core.conversation.llm import as_messages
 from pytest_spatial.core.values import digest
 from pytest_spatial.engine.case.preview import right_reply
 

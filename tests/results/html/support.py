@@ -5,7 +5,7 @@ import shutil
 
 from pytest_spatial import evaluate
 from pytest_spatial.benchmarks.stepgame import stepgame
-from pytest_spatial.core.llm import Reply
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.results.file.format import assemble, compact
 from tests.benchmarks.explore.visitors import pacer
 from tests.support.cases import run_case

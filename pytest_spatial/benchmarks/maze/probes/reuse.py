@@ -13,7 +13,7 @@ from pytest_spatial.benchmarks.maze.probes.embedding import embed
 from pytest_spatial.benchmarks.maze.probes.questions import Probe
 from pytest_spatial.benchmarks.maze.replies import reasonings
 from pytest_spatial.core.benchmark import Record
-from pytest_spatial.core.llm import LLM, Call, Reply
+from pytest_spatial.core.conversation.llm import LLM, Call, Reply
 
 _JUDGED = {"score": "judge", "from_first": "judge_from_q0", "from_second": "judge_from_q1"}
 

@@ -11,7 +11,7 @@ from pytest_spatial.benchmarks.pathplan.replies import read_waypoints
 from pytest_spatial.benchmarks.pathplan.views import View
 from pytest_spatial.benchmarks.shared.grids import distances, shortest_path
 from pytest_spatial.core.cells import Cell
-from pytest_spatial.core.llm import LLM
+from pytest_spatial.core.conversation.llm import LLM
 
 Curriculum = Literal["llm", "hand", "random-walk", "none"]
 STAGES = 2

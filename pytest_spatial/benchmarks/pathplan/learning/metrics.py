@@ -9,8 +9,8 @@ from pytest_spatial.benchmarks.pathplan.learning.episodes import Route
 from pytest_spatial.benchmarks.pathplan.oracle import fault, solve
 from pytest_spatial.benchmarks.pathplan.problems import Maze
 from pytest_spatial.benchmarks.pathplan.replies import read_grid
+from pytest_spatial.core.conversation.llm import Call
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import Call
 
 
 def extraction(problem: Maze, transcript: Sequence[Call]) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from pytest_spatial.benchmarks.pathplan import prompts
 from pytest_spatial.benchmarks.pathplan.replies import read_move
 from pytest_spatial.benchmarks.pathplan.views import View
 from pytest_spatial.core.cells import Cell
+from pytest_spatial.core.conversation.llm import LLM, Prompt, Reply, together
 from pytest_spatial.core.errors import NoAnswer
-from pytest_spatial.core.llm import LLM, Prompt, Reply, together
 from pytest_spatial.reading.choices import WORTH, read_vote
 
 Path = tuple[Cell, ...]

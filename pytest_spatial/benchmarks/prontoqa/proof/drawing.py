@@ -14,8 +14,8 @@ from pytest_spatial.benchmarks.prontoqa.proof.metrics import (
 )
 from pytest_spatial.benchmarks.prontoqa.proof.slips import first_slip
 from pytest_spatial.benchmarks.prontoqa.theory import Statement
+from pytest_spatial.core.conversation.llm import Call
 from pytest_spatial.core.figures import Kind, Picture, Shape, Tone
-from pytest_spatial.core.llm import Call
 
 # Each kind of step: its sign in the terminal, and its mark and tone on the page.
 _MARKS: dict[str, tuple[str, Kind, Tone]] = {

@@ -11,7 +11,7 @@ from pytest_spatial.benchmarks.prontoqa.proof.slips import first_slip
 from pytest_spatial.benchmarks.prontoqa.prover import PROCEDURES, closure, follows, proof
 from pytest_spatial.benchmarks.prontoqa.replies import own_part
 from pytest_spatial.benchmarks.prontoqa.theory import Statement, Theory
-from pytest_spatial.core.llm import Call
+from pytest_spatial.core.conversation.llm import Call
 
 Traits = Mapping[str, Any]
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
+from pytest_spatial.core.conversation.llm import Message, Reply, text_of
+from pytest_spatial.core.conversation.tools import Schemas
 from pytest_spatial.core.errors import Halt
-from pytest_spatial.core.llm import Message, Reply, text_of
-from pytest_spatial.core.tools import Schemas
 from pytest_spatial.models.adapter import Asked, Body, Failure, without
 from pytest_spatial.models.calls.faults import REJECTED, classify
 from pytest_spatial.models.calls.parts import ends_with_results

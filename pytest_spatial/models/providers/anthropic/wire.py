@@ -3,16 +3,9 @@
 import itertools
 from collections.abc import Iterable
 
-from pytest_spatial.core.images import Image
-from pytest_spatial.core.llm import (
-    Message,
-    Reply,
-    ToolCall,
-    Turn,
-    calls_in,
-    text_of,
-)
-from pytest_spatial.core.tools import Schemas
+from pytest_spatial.core.conversation.images import Image
+from pytest_spatial.core.conversation.llm import Message, Reply, ToolCall, Turn, calls_in, text_of
+from pytest_spatial.core.conversation.tools import Schemas
 from pytest_spatial.models.adapter import Asked, Body, without
 from pytest_spatial.models.calls.parts import Inline, Part, own_blocks, typed
 from pytest_spatial.models.providers.hosted import finished

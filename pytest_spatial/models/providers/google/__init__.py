@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from pytest_spatial.core.conversation.llm import Message, Reply, text_of
+from pytest_spatial.core.conversation.tools import Schemas
 from pytest_spatial.core.errors import Halt
-from pytest_spatial.core.llm import Message, Reply, text_of
-from pytest_spatial.core.tools import Schemas
 from pytest_spatial.models.adapter import Asked, Body, Failure, without
 from pytest_spatial.models.providers.google import wire
 from pytest_spatial.models.providers.hosted import Extras, HostedAdapter

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pytest_spatial.core.llm import Message
+from pytest_spatial.core.conversation.llm import Message
 from pytest_spatial.core.values import digest
 from pytest_spatial.models.adapter import Body
 from pytest_spatial.models.providers.hf import batching, loading

@@ -10,7 +10,7 @@ import torch
 from torch.nn.functional import pad
 from transformers import DynamicCache, DynamicLayer
 
-from pytest_spatial.core.prefixes import shared_start
+from pytest_spatial.core.conversation.prefixes import shared_start
 from pytest_spatial.models.providers.hf.rows import Row
 
 _ROOM = 64  # tokens by which a batch's cache grows

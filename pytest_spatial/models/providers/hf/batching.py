@@ -11,8 +11,8 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from functools import cache
 
+from pytest_spatial.core.conversation.llm import Reply
 from pytest_spatial.core.errors import CallError, Halt
-from pytest_spatial.core.llm import Reply
 from pytest_spatial.core.text import shorten
 from pytest_spatial.models.adapter import Body
 from pytest_spatial.models.providers.hf.generation import generate

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from pytest_spatial.core.conversation.images import Image
+from pytest_spatial.core.conversation.llm import Message, Reply, ToolCall, images_in
+from pytest_spatial.core.conversation.thinking import split_thinking
 from pytest_spatial.core.errors import Halt, Overflow
-from pytest_spatial.core.images import Image
-from pytest_spatial.core.llm import Message, Reply, ToolCall, images_in
-from pytest_spatial.core.thinking import split_thinking
 from pytest_spatial.core.values import digest
 from pytest_spatial.models.adapter import Body
 from pytest_spatial.models.calls.parts import takes_no_images, template_messages

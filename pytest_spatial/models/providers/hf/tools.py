@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from pytest_spatial.core.conversation.llm import ToolCall, calls_in
 from pytest_spatial.core.errors import Halt
-from pytest_spatial.core.llm import ToolCall, calls_in
 from pytest_spatial.models.adapter import Body
 from pytest_spatial.models.providers.hf.loading import Loaded
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+from pytest_spatial.core.conversation.llm import Message, Reply, images_in
+from pytest_spatial.core.conversation.tools import Schemas
 from pytest_spatial.core.errors import Halt
-from pytest_spatial.core.llm import Message, Reply, images_in
-from pytest_spatial.core.tools import Schemas
 from pytest_spatial.models.adapter import Asked, Body, Failure, without
 from pytest_spatial.models.calls.faults import REJECTED, refuses
 from pytest_spatial.models.calls.parts import takes_no_images

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable
 
-from pytest_spatial.core.images import Image
-from pytest_spatial.core.llm import (
+from pytest_spatial.core.conversation.images import Image
+from pytest_spatial.core.conversation.llm import (
     Message,
     Reply,
     ToolCall,

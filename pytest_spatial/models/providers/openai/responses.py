@@ -3,11 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from pytest_spatial.core.llm import (
-    Reply,
-    ToolCall,
-    Turn,
-)
+from pytest_spatial.core.conversation.llm import Reply, ToolCall, Turn
 from pytest_spatial.models.adapter import Asked, Body, Failure, without
 from pytest_spatial.models.calls.faults import error_message
 from pytest_spatial.models.providers.hosted import finished

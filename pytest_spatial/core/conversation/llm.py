@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NotRequired, Protocol, TypedDict, TypeVar
 
+from pytest_spatial.core.conversation.images import Image
+from pytest_spatial.core.conversation.thinking import split_thinking
 from pytest_spatial.core.errors import CallError, Pending
-from pytest_spatial.core.images import Image
-from pytest_spatial.core.thinking import split_thinking
 
 SUBJECT = "subject"
 T = TypeVar("T")

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from pytest_spatial.core.errors import BadInput, Overflow, Truncated
-from pytest_spatial.core.images import Image
-from pytest_spatial.core.llm import (
+from pytest_spatial.core.conversation.images import Image
+from pytest_spatial.core.conversation.llm import (
     LLM,
     Message,
     Prompt,
@@ -20,6 +19,7 @@ from pytest_spatial.core.llm import (
     as_reply,
     with_ids,
 )
+from pytest_spatial.core.errors import BadInput, Overflow, Truncated
 from pytest_spatial.core.text import count, shorten
 from pytest_spatial.core.values import plain
 

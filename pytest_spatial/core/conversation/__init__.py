@@ -1,0 +1,1 @@
+"""What passes between a strategy and a model: messages, replies, pictures and tools."""
