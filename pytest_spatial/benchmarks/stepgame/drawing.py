@@ -50,7 +50,8 @@ def draw(
     if len(where) < len(every):
         caption += f" Only the chain is drawn, {len(chain)} of {len(solution.facts):,} sentences."
     found = first_slip(problem, answer, transcript, traits or {})
-    if found and found[0].kind != "conclusion":
+    slipped = found and found[0].kind != "conclusion"
+    if found and slipped:
         slip, hop = found
         (a, b), (c, d) = ends = points(hop.reference, hop.subject)
         words = f"the first wrong step, from {hop.reference} to {hop.subject}"
@@ -60,7 +61,8 @@ def draw(
     if isinstance(answer, str) and answer in OFFSETS:
         (x, y), length = OFFSETS[answer], max(0.8, span / 8)
         ends, words = [(0, 0), (length * x, -length * y)], f"where the model put {source}: {answer}"
-        shapes.append(Shape("arrow" if x or y else "ring", ends, "answer", legend=words))
+        kind: Any = "arrow" if x or y else "ring"
+        shapes.append(Shape(kind, ends, "answer" if slipped else "fault", legend=words))
     names = _names(named, every)
     shapes += [
         Shape("ring", points(source, target)),

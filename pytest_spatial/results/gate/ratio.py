@@ -68,7 +68,7 @@ def _before(earlier: Sequence[Horizon], search: Search) -> Horizon | None:
     return next((e for e in searches_for(search["model"], earlier) if key(e) == key(search)), None)
 
 
-def _draws(old: "Fit", new: "Fit") -> list[Any]:
+def _draws(old: "Fit", new: "Fit") -> tuple[Any, Any]:
     """Within the axis, so that a model which never breaks holds against another such."""
     ends = max(old.curves.low, new.curves.low), min(old.curves.high, new.curves.high)
-    return [fit.draws(number).clip(*ends) for number, fit in enumerate((old, new))]
+    return old.draws(0).clip(*ends), new.draws(1).clip(*ends)
