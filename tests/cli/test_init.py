@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from pytest_spatial.core.system import installation
+from tests.support import IN_PROCESS
 
 ROOT = Path(__file__).parent.parent.parent
 WORKFLOW = ".github/workflows/spatial.yml"
@@ -79,7 +80,9 @@ def test_a_projects_own_option_and_suites_go_on_working(cli, pytester):
         }
     )
     assert "has a --model of its own" in cli("init").text
-    pytester.runpytest("tests", "suites/test_b.py", "--model=vgg").assert_outcomes(passed=2)
+    pytester.runpytest(*IN_PROCESS, "tests", "suites/test_b.py", "--model=vgg").assert_outcomes(
+        passed=2
+    )
 
 
 def test_a_file_in_the_way_is_named_and_nothing_is_written(cli, tmp_path):

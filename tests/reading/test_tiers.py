@@ -6,6 +6,7 @@ import pytest
 from pytest_spatial import Benchmark, Reply, evaluate, read_choice, read_path
 from pytest_spatial.cli import main
 from pytest_spatial.reading.tiers import Reading
+from tests.support import IN_PROCESS
 
 SIDES = ["left", "right"]
 MARKED, PROSE = "Answer: left", "It lies to the left, I believe."
@@ -84,5 +85,7 @@ def test_a_test_that_reads_the_reply_itself(pytester):
     )
     pytester.syspathinsert()
     common = ["--spatial-model=python/chatty:model", "--spatial-items=1", "--spatial-trials=1"]
-    pytester.runpytest(*common).assert_outcomes(passed=1)
-    pytester.runpytest(*common, "--spatial-reading=explicit").assert_outcomes(xfailed=1)
+    pytester.runpytest(*IN_PROCESS, *common).assert_outcomes(passed=1)
+    pytester.runpytest(*IN_PROCESS, *common, "--spatial-reading=explicit").assert_outcomes(
+        xfailed=1
+    )

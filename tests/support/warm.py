@@ -12,6 +12,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
@@ -63,11 +64,12 @@ class Warm:
 def serve():
     used = Path("used").resolve()
     used.touch()
+    plugins = {entry.module.partition(".")[0] for entry in entry_points(group="pytest11")}
     for line in sys.stdin:
         for name in used.read_text().split():
             with contextlib.suppress(ImportError):  # some entries of sys.modules are only aliases
                 importlib.import_module(name)
-        for name in {"anyio", "xdist", "pytest_spatial"} & set(sys.modules):
+        for name in plugins & set(sys.modules):
             sys.modules[name].__doc__ = "PYTEST_DONT_REWRITE"  # else it warns of the early import
         gc.freeze()  # a fork would copy each page that its collector scans
         if not (fork := os.fork()):

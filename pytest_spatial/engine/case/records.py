@@ -47,7 +47,7 @@ def record(attempt: Attempt, id: str, draws: bool = True) -> Record:
     of_metrics = [entry | {"metric": True} for entry in _entries(measures.calls)]
     result["transcript"] = _entries(calls) + of_metrics
     guess = expected_guess(case, score.expected, attempt.answer) if outcome in SCORED else None
-    told = result["transcript"] if attempt.asked is None else list(map(_entry, attempt.asked))
+    told = result["transcript"] if attempt.asked is None else _entries(attempt.asked)
     if prompt := prompt_id(told):
         result["prompt_id"] = prompt
     if guess is not None:
