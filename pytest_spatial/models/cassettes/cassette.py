@@ -247,12 +247,14 @@ class Cassette:
     def _account(
         self, recording: Recording, request: str, spec: ModelSpec, body: Body, replayed: bool
     ) -> None:
-        models = self._models
-        price = models.prices.get(spec.label) or (
-            listed(spec.name) if recording.get("listed") else None
-        )
+        models, adapter = self._models, self._models.senders[spec.label].adapter
+        # A replay may lack the address of the user's server, which charged no list price.
+        here = provenance.endpoint_at_hand(adapter) if replayed and models.prices else None
+        own_server = here and recording["endpoint"] not in (None, here)
+        price = models.prices.get(spec.label) if spec.price or not own_server else None
+        price = price or (listed(spec.name) if recording.get("listed") else None)
         self.bill.append(line_for(recording, requested_tier(body), price))
-        if models.mode_of(models.senders[spec.label].adapter) != "off":
+        if models.mode_of(adapter) != "off":
             self._recorded.use(recording, request, replayed)
             if models.tracks_use and not models.dry:
                 models.store.mark_used(self._name, [identity(recording)])

@@ -24,7 +24,7 @@ def test_from_the_overview_to_one_problem_side_by_side(firefox, two_models, tmp_
     assert firefox.text(".case[open] dd.why") == missed[0]["why"]
     assert missed[0]["answer"] in firefox.text(".case[open] .legend")
     assert firefox.value("document.querySelector('.frame svg .fault')?.getTotalLength()")
-    firefox.click(".case[open] button")
+    firefox.click(".case[open] button:not(.zoom *)")
     assert firefox.value("document.querySelectorAll('#compare[open] .card').length") == 4
     firefox.press(ESCAPE)
     assert firefox.value("!location.hash.includes('compare')")
