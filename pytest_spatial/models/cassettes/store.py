@@ -13,13 +13,14 @@ import secrets
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypedDict
+from typing import Any, Protocol, TypedDict
 
 from pytest_spatial.core.errors import CallError, Halt
 from pytest_spatial.core.system.files import write_atomically
 from pytest_spatial.models.adapter import public
 from pytest_spatial.models.batches.pending import batch_files, pending_batches
 from pytest_spatial.models.calls.parts import reference
+from pytest_spatial.models.cassettes import claims
 from pytest_spatial.models.cassettes.recording import (
     Recording,
     as_recording,
@@ -28,9 +29,6 @@ from pytest_spatial.models.cassettes.recording import (
     identity,
     whole,
 )
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 FORMAT = 2  # only a recording that `shares` needs more than 1
 IMAGES = "_images"  # the folder of the pictures that requests name by digest
@@ -73,7 +71,7 @@ class LocalStore:
         self._journaled: set[str] = set()
         self._writable: set[Path] = set()
         self._used: dict[str, set[str]] = {}
-        self._claims: dict[tuple[str, str], BaseFileLock] = {}
+        self._claims: dict[tuple[str, str], tuple[str, int]] = {}
         self._fresh: set[tuple[str, str]] = set()
         self._batched: tuple[list[Path], set[tuple[str, str]]] = [], set()
 
@@ -101,18 +99,14 @@ class LocalStore:
             self._writable.add(path.parent)
 
     def claim(self, name: str, call: str, since: Mark) -> Claim | None:
-        """None while another has the call. The system frees the claim of a run that is killed."""
-        from filelock import FileLock, Timeout
-
+        """None while another has the call."""
         self.prepare(name)
         path = self._path(name)
-        lock = FileLock(path.with_suffix(f".{call}.claim"), thread_local=False)
+        lock = f"{str(path).removesuffix('.json')}.{call}.claim"
         with _naming(path):
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
+            if (name, call) in self._claims or (descriptor := claims.take(lock)) is None:
                 return None
-        self._claims[name, call] = lock
+        self._claims[name, call] = lock, descriptor
         try:
             # The batches first, since one's file goes only after its replies are in the cassettes.
             waits = (name, call) in self._in_batches()
@@ -125,10 +119,7 @@ class LocalStore:
     def release(self, name: str, call: str, is_fresh: bool = False) -> None:
         if is_fresh:
             self._fresh.add((name, call))
-        lock = self._claims.pop((name, call))
-        with contextlib.suppress(OSError):  # filelock notices, and the next takes a new file
-            os.unlink(lock.lock_file)
-        lock.release()
+        claims.give_up(*self._claims.pop((name, call)))
 
     def _news(self, name: str, since: Mark) -> tuple[list[Recording], Mark]:
         """To read it all again before each call would take the square of an episode's turns."""
