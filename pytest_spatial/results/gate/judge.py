@@ -143,7 +143,7 @@ def _judge_horizons(
         verdict, code = "regressed", REGRESSED
     elif verdicts == {"held"} and not lacking:
         verdict, code = "held", 0
-    rule = f"A horizon holds when the 95% interval of its ratio lies at or above {least:g}."
+    rule = f"A horizon holds when its ratio is at least {least:g} (one-sided 95%)."
     more = " More --spatial-horizon-cases, in the baseline too, would narrow it."
     reasons = [
         *(row["reason"] for row in sorted(rows, key=lambda row: row["interval"])),

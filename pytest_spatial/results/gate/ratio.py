@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pytest_spatial.results.stats.curve import Fit
 
 _EARLY = 0.002  # on each side, for a verdict before the last case: each look is a chance to err
-_ENDS = (0.025, 0.975)  # each verdict rests on one side only
+_FALSE_HOLD, _FALSE_ALARM = 0.05, 0.025  # each verdict rests on one side of the interval
 _FEWEST = 24  # cases
 
 
@@ -37,9 +37,11 @@ def is_decided(earlier: Sequence[Horizon], search: Search, fit: "Fit", least: fl
 def ratios(baseline: Results, candidate: Results, least: float) -> list[dict[str, Any]]:
     """A row for each search that both runs have, with its verdict."""
     rows, entries = [], candidate.get("horizons", [])
+    # A run holds only if every search does, but regresses if any does, so those share the risk.
+    ends = _FALSE_HOLD, 1 - _FALSE_ALARM / max(len(entries), 1)
     for after in entries:
         if before := _before(baseline.get("horizons", []), after):
-            row = ratio_row(before, after, *_draws(refitted(before), refitted(after)), _ENDS)
+            row = ratio_row(before, after, *_draws(refitted(before), refitted(after)), ends)
             low, high = row["interval"]
             verdict = "held" if low >= least else "regressed" if high < 1 else "inconclusive"
             told = f"{name(after, entries)}: {describe(after)} against {describe(before)}"

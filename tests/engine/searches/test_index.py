@@ -102,6 +102,17 @@ def test_the_gate_on_a_ratio_adds_cases_until_it_can_decide(cli):
     assert f"a ratio of {ratio:.2f}" in better.text
 
 
+def test_several_searches_share_the_risk_of_a_false_regression():
+    def interval(*benchmarks):
+        options = {"horizon": True, "horizon_cases": 24, "baseline": f"{len(benchmarks)}.json"}
+        evaluate(benchmarks, breaking_at(40), accept=True, **options)
+        ratios = evaluate(benchmarks, breaking_at(40), min_ratio=0.99, **options).gate["ratios"]
+        return next(row["interval"] for row in ratios if row["benchmark"] == ladder.name)
+
+    alone, shared = interval(ladder), interval(ladder, SQUARE)
+    assert shared[0] == alone[0] < 1 < alone[1] < shared[1]
+
+
 @pytest.mark.parametrize("rule", [{}, {"min_ratio": 0.7}])
 def test_a_model_that_never_breaks_holds_against_itself(rule):
     evaluate(ladder, breaking_at(1e9), horizon=True, baseline="base.json", accept=True)
