@@ -26,10 +26,9 @@ def test_the_docs_own_benchmark_works_everywhere(spatial, server, pytester):
     (hunt,) = spatial(**options, hunt=True).results["hunts"]
     assert len(hunt["row"]["turns"]) == 2
     assert spatial(**options, data="hunts/turns").outcomes == ["wrong"]
-    generated = pytester.run(
-        Path(sys.executable).with_name("pytest-spatial"), "generate", "test_turns:turns"
-    )
-    assert len(generated.outlines) == 20
+    command = Path(sys.executable).with_name("pytest-spatial")
+    assert len(pytester.run(command, "generate", "test_turns:turns").outlines) == 20
+    assert pytester.run(command, "check", "test_turns:turns").ret == 0
 
 
 def test_every_option_and_public_name_is_documented():
