@@ -42,7 +42,7 @@ def oracle(problem: Building, answer: Trip | None) -> Score:
     step, gain = next(((n, g) for n, g in enumerate(gains, 1) if g < 1), (len(cells), None))
     kind, fault = _FAULTS[gain]
     first_error = {"step": step, "of": max(step, len(best)), "kind": kind}
-    why = f"step {step} {fault}; the route has {len(answer.route)} steps, and needs {len(best)}"
+    why = f"step {step} {fault}; the length is {len(answer.route)}, and should be {len(best)}"
     return Score(0, best, why, {**size, "first_error": first_error})
 
 
