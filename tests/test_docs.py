@@ -39,6 +39,15 @@ def test_every_option_and_public_name_is_documented():
     assert all(getattr(pytest_spatial, name) for name in pytest_spatial.__all__)
 
 
+def test_every_documented_search_of_a_hosted_model_has_a_budget():
+    """Without one, its estimate passes the limit above which a run is refused."""
+    text = "".join(page.read_text() for page in [ROOT / "README.md", *DOCS.rglob("*.md")])
+    commands = re.findall(r"^pytest .*(?:gpt|claude)-.*", text.replace("\\\n", ""), re.M)
+    searches = [c for c in commands if re.search("--spatial-(horizon|min-ratio|axis)", c)]
+    assert searches
+    assert [command for command in searches if "budget" not in command] == []
+
+
 def anchors_and_links(page):
     """The anchors that GitHub gives a page's headings, and the targets of its links and images."""
     html = MarkdownIt().enable("table").render(page.read_text())
