@@ -10,6 +10,9 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.demo
 	$(BIN)/pytest suites/ -q
 	$(BIN)/pytest suites/test_stepgame.py -q --spatial-horizon
+	$(BIN)/pytest suites/test_stepgame.py -q --spatial-horizon --spatial-strategy base \
+		--model 'ollama/smollm3-3b max_tokens=256' --spatial-set form=standard \
+		--spatial-set shots=5shot --spatial-cassettes cassettes/smollm3 --spatial-record none
 
 test: .venv/.test
 	$(BIN)/pytest -q $(TESTS)

@@ -43,6 +43,23 @@ def test_the_demo_replays_whole_and_nothing_shipped_is_stale(spatial):
     assert "None is stale." in search.out
 
 
+def test_make_demo_replays_a_search_that_finds_the_readmes_horizon(spatial):
+    ran = spatial(
+        SUITES / "test_stepgame.py",
+        "--spatial-set=form=standard",
+        "--spatial-set=shots=5shot",
+        model="ollama/smollm3-3b max_tokens=256",
+        strategy="base",
+        horizon=True,
+        cassettes=SUITES.parent / "cassettes/smollm3",
+        record="none",
+        stale="list",
+    )
+    assert (ran.ret, len(ran.cases)) == (0, 150)
+    assert "stepgame base: 1.2 hops (1 or less to 2)" in ran.text
+    assert "None is stale." in ran.out
+
+
 @pytest.mark.parametrize("preset", ["quick", "frontier"])
 def test_a_preset_makes_at_most_600_calls(spatial, pytester, preset):
     pytester.makepyfile(one_a_level=ONE_A_LEVEL)
